@@ -26,7 +26,9 @@ void Core::begin_block(const Kernel& kernel, std::span<const std::byte> argument
   block_count = count;
   ub_used_ = false;
   frame = {};
+  program.reset();
   special = {};
+  tensors.clear();
   buffers.clear();
   queues.clear();
   flags.clear();
@@ -40,6 +42,17 @@ std::byte* Core::gm(std::uint64_t address, std::uint64_t size, std::string_view 
 
 std::byte* Core::flat(std::uint64_t address, std::uint64_t size, std::string_view role) {
   return window(OperandKind::kFlatIn, address, size, 1, role).host_address(address);
+}
+
+std::string Core::string_at(std::uint64_t address) {
+  constexpr std::size_t kMaxBytes = 1 << 14;
+  std::string text;
+  while (text.size() < kMaxBytes) {
+    const auto letter = read<char>(flat(address + text.size(), 1, "the string"));
+    if (letter == '\0') break;
+    text += letter;
+  }
+  return text;
 }
 
 Window Core::window(OperandKind space, std::uint64_t address, std::uint64_t size,

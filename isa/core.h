@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -51,7 +52,9 @@ class Environment {
   virtual void interrupt() = 0;
 
   // The core runs in program order. These tell observers what the pipes would overlap.
-  virtual void executed(const InstructionInfo& instruction, std::uint64_t amount) = 0;
+  virtual void executed(Pipe pipe, Cost cost, std::uint64_t amount) = 0;
+  // The block goes on as the program of that number in a larger grid.
+  virtual void begin_program(std::uint64_t number) = 0;
   // A token for the point at which `pipe` has done what it holds. 0 stands for the block's start.
   virtual std::uint64_t signal(Pipe pipe) = 0;
   virtual void await(Pipe pipe, std::uint64_t token) = 0;
@@ -59,6 +62,10 @@ class Environment {
 
 inline constexpr std::uint64_t kBlockBytes = 32;    // The unit of strides and of alignment.
 inline constexpr std::uint64_t kRepeatBytes = 256;  // What one vector repeat covers.
+
+constexpr std::uint64_t repeats_for(std::uint64_t bytes) {
+  return (bytes + kRepeatBytes - 1) / kRepeatBytes;
+}
 
 struct VectorMask {
   std::uint64_t high = ~std::uint64_t{0};
@@ -110,6 +117,17 @@ struct RaisedFlag {
   std::uint64_t token;
 };
 
+// What a `tensor` instruction declared.
+struct TensorRange {
+  std::uint64_t start;
+  std::uint64_t bytes;
+  std::uint64_t name;         // The address of a string.
+  bool is_on_device = false;  // Set at the first access.
+};
+
+// For a tensor that has only a name.
+inline constexpr std::uint64_t kUnknownSize = ~std::uint64_t{0};
+
 // Reusable for one block after another. Not thread-safe.
 class Core {
  public:
@@ -140,6 +158,9 @@ class Core {
                 std::uint64_t alignment = 1);
   std::byte* flat(std::uint64_t address, std::uint64_t size, std::string_view role);
 
+  // Up to its null byte, and cut at 16 KiB.
+  std::string string_at(std::uint64_t address);
+
   // The whole memory around an access to `space`, which is an address's OperandKind. Traps as
   // above.
   Window window(OperandKind space, std::uint64_t address, std::uint64_t size,
@@ -147,12 +168,15 @@ class Core {
 
   Environment& environment;
   Frame frame{};
-  // Whether new buffers are filled with NaN.
-  bool poisons = true;
+  // Whether new buffers are filled with NaN, and tile accesses are held to their tensors.
+  bool checks = true;
 
   std::uint64_t block_index = 0;
   std::uint64_t block_count = 0;
+  // Where begin_program last put the block in its grid.
+  std::optional<std::array<std::uint64_t, 3>> program;
   SpecialRegisters special;
+  std::vector<TensorRange> tensors;
   std::vector<Buffer> buffers;  // In order of address.
   std::vector<Queue> queues;
   std::vector<RaisedFlag> flags;

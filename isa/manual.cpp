@@ -14,7 +14,8 @@ constexpr std::string_view kIntroduction = R"(# Instructions
 the machine and the text form.
 
 An instruction is written `mnemonic.T.S operands`, with as many of the types T and S as it has.
-Each operand is listed as `name:kind`, and `=` marks the register that is written.
+Each operand is listed as `name:kind`, and `=` marks the register that is written. `+` marks one that
+is read and written.
 
 | Kind | Operand |
 |---|---|
@@ -31,7 +32,8 @@ Each operand is listed as `name:kind`, and `=` marks the register that is writte
 | `more` | Any number of further values |
 
 From `flat_in` down, each is a scalar i64 register or an immediate; only loads and stores take
-addresses with lanes. An instruction's cost is what its modelled time grows with.
+addresses with lanes. An instruction's cost is what its modelled time grows with; one step on several
+lanes costs the vector unit's repeats.
 )";
 
 std::string_view describe(Cost cost) {
@@ -48,12 +50,18 @@ std::string_view describe(Cost cost) {
       return "slow repeats";
     case Cost::kTransfer:
       return "bytes transferred";
+    case Cost::kCube8:
+    case Cost::kCube16:
+    case Cost::kCube32:
+      return "multiply-adds";
   }
   return {};
 }
 
 std::string heading_of(const InstructionInfo& info) {
   if (info.group == Group::kArithmetic) return "Arithmetic";
+  if (info.group == Group::kMath) return "Math";
+  if (info.group == Group::kTile) return "Tiles";
   if (info.group == Group::kControl) return "Lanes, memory and branches";
   return concat("Pipe ", name_of(info.pipe));
 }
@@ -73,7 +81,11 @@ std::string entry_of(const InstructionInfo& info) {
   std::string_view gap = " ";
   for (const OperandInfo& operand : info.operands) {
     syntax += concat(
-        gap, operand.written ? "=" : "", operand.name, ':',
+        gap,
+        operand.updated   ? "+"
+        : operand.written ? "="
+                          : "",
+        operand.name, ':',
         operand.kind == OperandKind::kFixed ? name_of(operand.fixed_type) : name_of(operand.kind));
     gap = ", ";
   }

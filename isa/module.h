@@ -54,8 +54,8 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
-// It has as many lanes as its result, or for a store as its widest operand. Other operands have as
-// many, or one, which every lane then reads.
+// One that works lane by lane has as many lanes as its result, or for a store as its widest
+// operand. Other operands have as many, or one, which every lane then reads.
 struct Instruction {
   Opcode opcode = Opcode::kReturn;
   Type type = Type::kNone;
@@ -95,7 +95,7 @@ class InvalidModule : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// For an instruction whose registers exist.
+// These two are for an instruction whose registers exist.
 inline std::uint32_t lanes_of(const Kernel& kernel, const Instruction& instruction) {
   std::uint32_t lanes = 1;
   for (const Operand& operand : instruction.operands) {
@@ -104,6 +104,15 @@ inline std::uint32_t lanes_of(const Kernel& kernel, const Instruction& instructi
     if (info_of(instruction.opcode).has_result()) break;
   }
   return lanes;
+}
+
+// The scalar unit has one lane, so the vector unit does all that involves more.
+inline Pipe pipe_of(const Kernel& kernel, const Instruction& instruction) {
+  const InstructionInfo& info = info_of(instruction.opcode);
+  const bool is_wide = std::ranges::any_of(instruction.operands, [&](const Operand& operand) {
+    return operand.form == Operand::Form::kRegister && kernel.registers[operand.value].lanes > 1;
+  });
+  return info.has_lanes() && is_wide ? Pipe::kV : info.pipe;
 }
 
 }  // namespace vaccel::isa

@@ -1,4 +1,4 @@
-// Writes that go past the host's caches. They save reading each line before overwriting it.
+// Copies for data that passes through the host's caches only once.
 #pragma once
 
 #include <emmintrin.h>
@@ -9,8 +9,21 @@
 
 namespace vaccel {
 
-// For memory too large for what is written to it to stay in the caches anyway.
-// Other threads see the writes in order only after the writer's destructor.
+// Kernels mostly read tile after tile. Asking for the next one now lets it arrive while this one is
+// computed, as the chip's own copies overlap.
+inline void copy_and_prefetch(std::byte* to, const std::byte* from, std::uint64_t bytes,
+                              std::uint64_t ahead) {
+  constexpr std::uint64_t kLine = 64;
+  std::uint64_t done = 0;
+  for (; bytes - done >= kLine; done += kLine) {
+    __builtin_prefetch(from + done + ahead, /*write=*/0, /*locality=*/2);
+    std::memcpy(to + done, from + done, kLine);
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+}
+
+// Writes past the caches, which saves reading each line first, where the memory is too large to
+// stay in them anyway. Other threads see the writes in order only after the writer's destructor.
 class StreamingWriter {
  public:
   explicit StreamingWriter(std::size_t memory_bytes) : streams_(memory_bytes > kCachedBytes) {}

@@ -16,14 +16,16 @@ constexpr std::array<std::string_view, 21> kKindNames{
     "repeat", "stride", "mode",  "pipe",   "flag",     "queue",   "more"};
 
 OperandInfo parse_operand(std::string_view text) {
-  const bool written = text.starts_with('=');
+  const bool updated = text.starts_with('+');
+  const bool written = updated || text.starts_with('=');
   if (written) text.remove_prefix(1);
   const std::string_view name = text.substr(0, text.find(':'));
   const std::string_view kind = text.substr(name.size() + 1);
-  if (const auto type = find_type(kind)) return {name, OperandKind::kFixed, *type, written};
+  if (const auto type = find_type(kind))
+    return {name, OperandKind::kFixed, *type, written, updated};
   const auto* found = std::ranges::find(kKindNames, kind);
   if (found == kKindNames.end()) throw std::logic_error("bad table operand " + std::string(text));
-  return {name, static_cast<OperandKind>(found - kKindNames.begin()), Type::kI64, written};
+  return {name, static_cast<OperandKind>(found - kKindNames.begin()), Type::kI64, written, updated};
 }
 
 std::vector<OperandInfo> parse_operands(std::string_view text) {
@@ -56,8 +58,14 @@ constexpr Row kRows[] = {
 #define VACCEL_GROUP kControl
 #include "isa/table/control.inc"
 #undef VACCEL_GROUP
+#define VACCEL_GROUP kTile
+#include "isa/table/tile.inc"
+#undef VACCEL_GROUP
 #define VACCEL_GROUP kPipe
 #include "isa/table/pipe.inc"
+#undef VACCEL_GROUP
+#define VACCEL_GROUP kMath
+#include "isa/table/math.inc"
 };
 
 }  // namespace

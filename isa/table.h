@@ -3,8 +3,9 @@
 //
 //   VACCEL_INSTRUCTION(Name, "mnemonic", pipe, cost, types, source types, "operands", "meaning")
 //
-// Operands are `name:kind`, and `=` marks the register that is written, which comes first. A kind
-// is T or S for the instruction's type or source type, a type's name, or a name from OperandKind.
+// Operands are `name:kind`. The register that is written comes first, marked `=`, or `+` if it is
+// read too. A kind is T or S for the instruction's type or source type, a type's name, or a name
+// from OperandKind.
 //
 // Modules store mnemonics and operands by position: once released, a row keeps its meaning.
 #pragma once
@@ -17,16 +18,17 @@
 
 namespace vaccel::isa {
 
-// Pipe instructions follow these, and are known by mnemonic alone.
+// Pipe and math instructions follow these, and are known by mnemonic alone.
 enum class Opcode : std::uint16_t {
 #define VACCEL_INSTRUCTION(name, ...) k##name,
 #include "isa/table/arithmetic.inc"
 #include "isa/table/control.inc"
+#include "isa/table/tile.inc"
 #undef VACCEL_INSTRUCTION
   kFirstPipe,
 };
 
-enum class Group : std::uint8_t { kArithmetic, kControl, kPipe };
+enum class Group : std::uint8_t { kArithmetic, kMath, kControl, kTile, kPipe };
 
 // The values are the chip's, and are what `pipe` operands hold.
 enum class Pipe : std::uint8_t { kS, kV, kM, kMte1, kMte2, kMte3, kAll };
@@ -42,6 +44,9 @@ enum class Cost : std::uint8_t {
   kVector,       // Repeats.
   kVectorSlow,   // Repeats of a division, root, logarithm, reduction, gather or sort.
   kTransfer,     // Bytes to or from global memory.
+  kCube8,        // Multiply-adds of 8-bit, 16-bit and wider inputs.
+  kCube16,
+  kCube32,
 };
 
 // All kinds from kFlatIn on are i64 values; the kind says what they mean. In and out tell whether
@@ -77,6 +82,7 @@ struct OperandInfo {
   OperandKind kind;
   Type fixed_type;
   bool written;
+  bool updated;  // Written, and read first.
 
   // kNone for a label.
   Type type_for(Type type, Type source) const;
@@ -104,8 +110,8 @@ struct InstructionInfo {
   bool ends_run() const {
     return opcode == Opcode::kJump || opcode == Opcode::kBranch || opcode == Opcode::kReturn;
   }
-  // Whether it works on lanes under a mask. The others take scalars alone.
-  bool has_lanes() const { return group != Group::kPipe && !ends_run(); }
+  // Whether it works lane by lane under a mask.
+  bool has_lanes() const { return group < Group::kTile && !ends_run(); }
 };
 
 // In order of opcode.

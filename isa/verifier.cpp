@@ -52,9 +52,14 @@ void verify_lanes(const Kernel& kernel, const Instruction& instruction) {
   };
   for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
     const Operand& operand = instruction.operands[i];
-    if (operand.form == Operand::Form::kRegister && info.operand(i).kind != OperandKind::kWhole) {
-      check(operand.value, info.operand(i).name);
-    }
+    if (operand.form != Operand::Form::kRegister) continue;
+    const OperandInfo& role = info.operand(i);
+    const bool is_tile = info.group == Group::kTile;
+    const bool has_own_lanes =
+        is_tile ? role.kind <= OperandKind::kFixed : role.kind == OperandKind::kWhole;
+    if (!has_own_lanes) check(operand.value, role.name);
+    require(!is_tile || !info.has_result() || i == 0 || operand != instruction.operands[0],
+            role.name, " must not be the register that it writes");
   }
   if (instruction.mask) {
     require(info.has_lanes(), "it takes no mask");

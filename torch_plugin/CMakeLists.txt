@@ -23,12 +23,18 @@ Python_add_library(_C MODULE WITH_SOABI
   memory/pinned_allocator.cpp
   memory/storage.cpp)
 target_link_libraries(_C PRIVATE torch_plugin_headers ascendcl vaccel_aclnn torch::python)
-set_target_properties(_C PROPERTIES
+
+# Of torch it takes only the headers of pybind11.
+Python_add_library(_triton MODULE WITH_SOABI triton/bindings.cpp)
+target_include_directories(_triton SYSTEM PRIVATE ${TORCH_ROOT}/include)
+target_link_libraries(_triton PRIVATE torch_plugin_headers isa_triton vaccel_core)
+target_link_options(_triton PRIVATE LINKER:--exclude-libs,ALL)
+
+set_target_properties(_C _triton PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/vaccel
   INSTALL_RPATH "$ORIGIN/home/lib64;$ORIGIN/../torch/lib")
-
-install(TARGETS _C LIBRARY DESTINATION vaccel)
+install(TARGETS _C _triton LIBRARY DESTINATION vaccel)
 install(FILES python/vaccel.pth DESTINATION .)
 
 # Extensions look for headers and libtorch_npu beside the `torch_npu` package, and expect AscendCL

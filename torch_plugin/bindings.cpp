@@ -51,6 +51,11 @@ PYBIND11_MODULE(_C, module) {
 
   module.def("aclnn", torch::wrap_pybind_function(&call_aclnn));
   module.def("device_count", &device_count);
+  module.def("current_device", torch::wrap_pybind_function(&current_device));
+  module.def(
+      "raw_stream", torch::wrap_pybind_function([](c10::DeviceIndex device) {
+        return std::bit_cast<std::uintptr_t>(handle_of(current_stream(resolve_device(device))));
+      }));
   module.def("chip_properties", &chip_properties);
   module.def("default_generator", torch::wrap_pybind_function([](c10::DeviceIndex device) {
                return default_generator(device);

@@ -47,6 +47,7 @@ constexpr std::array kFields{
     Field{"cores", "transfer_bytes_per_cycle", &Chip::transfer_bytes_per_cycle, 1, 1e5},
     Field{"cores", "transfer_start_cycles", &Chip::transfer_start_cycles, 0, 1e6},
     Field{"cores", "unified_buffer_kib", &Chip::unified_buffer_kib, 1, 4096},
+    Field{"cores", "l1_kib", &Chip::l1_kib, 1, 1 << 14},
     Field{"memory", "capacity_mib", &Chip::capacity_mib, 2, 1 << 18},
     Field{"memory", "l2_mib", &Chip::l2_mib, 0, 1 << 16},
     Field{"memory", "bandwidth_gb_per_s", &Chip::memory_gb_per_s, 0.001, 1e6},

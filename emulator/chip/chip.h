@@ -22,6 +22,7 @@ struct Chip {
   std::int64_t transfer_bytes_per_cycle = 0;
   std::int64_t transfer_start_cycles = 0;
   std::int64_t unified_buffer_kib = 0;
+  std::int64_t l1_kib = 0;
 
   std::int64_t capacity_mib = 0;
   std::int64_t l2_mib = 0;

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "emulator/machine.h"
 #include "emulator/queue/workers.h"
 
 namespace vaccel {
@@ -29,7 +28,7 @@ Grid::Grid(const LoadedKernel& kernel, std::uint32_t block_count,
     : kernel_(kernel),
       block_count_(block_count),
       arguments_(arguments),
-      core_cycles_(std::min<std::size_t>(block_count, Machine::instance().chip().vector_cores)) {}
+      core_cycles_(std::min(block_count, kernel.core_count())) {}
 
 Work Grid::run() {
   if (kernel_.last_run_was_long) call_for_help();
@@ -114,7 +113,7 @@ VectorCore::Lease Grid::take_runnable_locked(VectorCore::Lease& spare) {
       core->begin(*this, block);
       return core;
     } catch (...) {
-      fail_locked(block, std::current_exception());
+      fail_locked(block, concat("block ", block), std::current_exception());
     }
   }
   const auto ready = std::ranges::find_if(
@@ -127,13 +126,13 @@ VectorCore::Lease Grid::take_runnable_locked(VectorCore::Lease& spare) {
 }
 
 void Grid::retire_locked(const VectorCore& core) {
-  core_cycles_[core.block() % core_cycles_.size()] += core.cycles();
+  core.book_cycles(core_cycles_);
   transferred_bytes_ += core.transferred_bytes();
   output_bytes_ += core.output().size();
   if (!core.output().empty() && output_bytes_ <= kMaxOutputBytes) {
     outputs_.emplace(core.block(), core.output());
   }
-  if (core.failure()) fail_locked(core.block(), core.failure());
+  if (core.failure()) fail_locked(core.block(), core.describe_place(), core.failure());
 }
 
 void Grid::break_deadlock_locked() {
@@ -145,16 +144,15 @@ void Grid::break_deadlock_locked() {
              " have ended and ", block_count_ - next_block_, " have no core"))));
 }
 
-void Grid::fail_locked(std::uint32_t block, const std::exception_ptr& failure) {
+void Grid::fail_locked(std::uint32_t block, std::string_view place,
+                       const std::exception_ptr& failure) {
   if (fault_ && fault_->first < block) return;
   try {
     std::rethrow_exception(failure);
   } catch (const isa::Trap& trap) {
-    const std::string place =
+    const std::string line =
         trap.where.empty() ? "" : concat(", at ", trap.where, " (", trap.instruction, ")");
-    fault_.emplace(block, Error(status_of(trap.kind),
-                                concat("block ", block, " on vector core ",
-                                       block % core_cycles_.size(), place, ": ", trap.what())));
+    fault_.emplace(block, Error(status_of(trap.kind), concat(place, line, ": ", trap.what())));
   } catch (const Error& error) {
     fault_.emplace(block, error);
   } catch (const std::exception& error) {

@@ -16,7 +16,7 @@
 
 namespace vaccel {
 
-// Blocks start in order, and as many are live at once as the chip has vector cores. The calling
+// Blocks start in order, and as many are live at once as the chip has cores for them. The calling
 // thread runs them alone until the launch has lasted long enough to pay for waking others.
 class Grid : public std::enable_shared_from_this<Grid> {
  public:
@@ -30,6 +30,7 @@ class Grid : public std::enable_shared_from_this<Grid> {
   const isa::Program& program() const { return kernel_.program; }
   std::span<const std::byte> arguments() const { return arguments_; }
   std::uint32_t block_count() const { return block_count_; }
+  std::size_t core_count() const { return core_cycles_.size(); }
 
   // Traps when the launch is past its time limit.
   void check_progress();
@@ -46,7 +47,7 @@ class Grid : public std::enable_shared_from_this<Grid> {
   VectorCore::Lease take_runnable_locked(VectorCore::Lease& spare);
   void retire_locked(const VectorCore& core);
   void break_deadlock_locked();
-  void fail_locked(std::uint32_t block, const std::exception_ptr& failure);
+  void fail_locked(std::uint32_t block, std::string_view place, const std::exception_ptr& failure);
   void call_for_help();
 
   const LoadedKernel& kernel_;

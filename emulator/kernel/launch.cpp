@@ -11,9 +11,14 @@ constinit std::atomic<std::chrono::seconds> chosen_limit{};
 
 }  // namespace
 
+std::uint32_t LoadedKernel::core_count() const {
+  const Chip& chip = Machine::instance().chip();
+  return static_cast<std::uint32_t>(program.uses_cube() ? chip.cube_cores : chip.vector_cores);
+}
+
 void launch_kernel(std::string_view call, std::shared_ptr<const LoadedKernel> kernel,
-                   std::uint32_t block_count, std::span<const std::byte> arguments,
-                   Stream& stream) {
+                   std::uint32_t block_count, std::span<const std::byte> arguments, Stream& stream,
+                   std::uint64_t programs) {
   const isa::Kernel& declared = kernel->program.kernel();
   if (block_count == 0 || block_count > kMaxBlocks) {
     fail(Status::kInvalidParam, "kernel ", declared.name, " is launched with ", block_count,
@@ -23,8 +28,10 @@ void launch_kernel(std::string_view call, std::shared_ptr<const LoadedKernel> ke
     fail(Status::kInvalidParam, "kernel ", declared.name, " takes ", declared.argument_bytes,
          " bytes of arguments, not ", arguments.size());
   }
-  stream.submit({call, declared.name, TaskKind::kKernel,
-                 tracing() ? concat(block_count, " blocks") : std::string()},
+  std::string size;
+  if (tracing())
+    size = programs != 0 ? concat(programs, " programs") : concat(block_count, " blocks");
+  stream.submit({call, declared.name, TaskKind::kKernel, std::move(size)},
                 [held = std::move(kernel), block_count,
                  copied = std::vector(arguments.begin(), arguments.end())](WriteClock&) {
                   return std::make_shared<Grid>(*held, block_count, copied)->run();

@@ -13,7 +13,8 @@ namespace vaccel {
 namespace {
 
 constexpr std::size_t kRecentAllocations = 16;
-// In bytes or repeats. A loop of large copies takes too few steps to be interrupted in good time.
+// In bytes, repeats or multiply-adds. A loop of large copies takes too few steps to be interrupted
+// in good time.
 constexpr std::uint64_t kAmountPerProgressCheck = 1 << 17;
 
 constinit std::mutex idle_mutex;
@@ -31,7 +32,7 @@ VectorCore::VectorCore(const Chip& chip)
       unified_buffer_(chip.unified_buffer_bytes() / sizeof(Line)),
       core_(std::as_writable_bytes(std::span(unified_buffer_)), *this),
       clocks_(chip) {
-  core_.poisons = Machine::instance().settings().checks;
+  core_.checks = Machine::instance().settings().checks;
   write_poison(core_.unified_buffer().data(), core_.unified_buffer().size());
 }
 
@@ -56,6 +57,9 @@ void VectorCore::Release::operator()(VectorCore* core) const {
 void VectorCore::begin(Grid& grid, std::uint32_t block) {
   grid_ = &grid;
   clocks_ = PipeClocks(chip_);
+  seat_ = block % grid.core_count();
+  seated_at_ = 0;
+  earlier_cycles_.clear();
   interrupted_before_ = false;
   abort_reason_ = failure_ = nullptr;
   core_.begin_block(grid.program().kernel(), grid.arguments(), block, grid.block_count());
@@ -128,8 +132,28 @@ void VectorCore::suspend() {
   if (abort_reason_) std::rethrow_exception(abort_reason_);
 }
 
-void VectorCore::executed(const isa::InstructionInfo& instruction, std::uint64_t amount) {
-  clocks_.execute(instruction, amount, core_.frame.steps);
+void VectorCore::begin_program(std::uint64_t number) {
+  const std::uint64_t now = cycles();
+  await(isa::Pipe::kAll, now);
+  earlier_cycles_.resize(grid_->core_count());
+  earlier_cycles_[seat_] += now - std::exchange(seated_at_, now);
+  seat_ = number % earlier_cycles_.size();
+}
+
+void VectorCore::book_cycles(std::span<std::uint64_t> totals) const {
+  for (std::size_t i = 0; i < earlier_cycles_.size(); ++i) totals[i] += earlier_cycles_[i];
+  totals[seat_] += cycles() - seated_at_;
+}
+
+std::string VectorCore::describe_place() const {
+  const std::string_view unit = grid_->program().uses_cube() ? " on core " : " on vector core ";
+  if (!core_.program) return concat("block ", block(), unit, seat_);
+  const auto [x, y, z] = *core_.program;
+  return concat("program (", x, ", ", y, ", ", z, ")", unit, seat_);
+}
+
+void VectorCore::executed(isa::Pipe pipe, isa::Cost cost, std::uint64_t amount) {
+  clocks_.execute(pipe, cost, amount, core_.frame.steps);
   unchecked_amount_ += amount;
   if (unchecked_amount_ < kAmountPerProgressCheck) return;
   unchecked_amount_ = 0;

@@ -37,6 +37,10 @@ class VectorCore final : public isa::Environment {
 
   std::uint32_t block() const { return static_cast<std::uint32_t>(core_.block_index); }
   std::uint64_t cycles() const { return clocks_.done_at(isa::Pipe::kAll, core_.frame.steps); }
+  // Adds the block's cycles to the totals of the chip's cores.
+  void book_cycles(std::span<std::uint64_t> totals) const;
+  // As "block 3 on vector core 3".
+  std::string describe_place() const;
   std::uint64_t transferred_bytes() const { return clocks_.transferred_bytes(); }
   const std::string& output() const { return core_.output; }
   // Null if the block ended well.
@@ -55,7 +59,8 @@ class VectorCore final : public isa::Environment {
   void wait_until(const std::function<bool()>& ready, std::string_view what) override;
   void sync_blocks() override;
   void interrupt() override;
-  void executed(const isa::InstructionInfo& instruction, std::uint64_t amount) override;
+  void executed(isa::Pipe pipe, isa::Cost cost, std::uint64_t amount) override;
+  void begin_program(std::uint64_t number) override;
   std::uint64_t signal(isa::Pipe pipe) override;
   void await(isa::Pipe pipe, std::uint64_t token) override;
 
@@ -75,6 +80,10 @@ class VectorCore final : public isa::Environment {
   Grid* grid_ = nullptr;
   // The allocations that the launch has touched from this core. They stay alive for its windows.
   std::vector<Reach> reached_;
+  // The chip's core that is being modelled, since when, and what earlier programs took on each.
+  std::size_t seat_ = 0;
+  std::uint64_t seated_at_ = 0;
+  std::vector<std::uint64_t> earlier_cycles_;
   bool interrupted_before_ = false;
   std::uint64_t unchecked_amount_ = 0;
   const std::function<bool()>* ready_ = nullptr;

@@ -15,11 +15,9 @@ constexpr std::uint64_t kSlowVectorFactor = 4;
 
 }  // namespace
 
-void PipeClocks::execute(const isa::InstructionInfo& instruction, std::uint64_t amount,
-                         std::uint64_t steps) {
-  if (instruction.cost == Cost::kTransfer) transferred_bytes_ += amount;
-  hold_until(instruction.pipe,
-             done_at(instruction.pipe, steps) + cycles_of(instruction.cost, amount), steps);
+void PipeClocks::execute(Pipe pipe, Cost cost, std::uint64_t amount, std::uint64_t steps) {
+  if (cost == Cost::kTransfer) transferred_bytes_ += amount;
+  hold_until(pipe, done_at(pipe, steps) + cycles_of(cost, amount), steps);
 }
 
 std::uint64_t PipeClocks::done_at(Pipe pipe, std::uint64_t steps) const {
@@ -45,6 +43,9 @@ std::uint64_t PipeClocks::cycles_of(Cost cost, std::uint64_t amount) const {
     return as_count(chip_->transfer_start_cycles) +
            amount / as_count(chip_->transfer_bytes_per_cycle);
   }
+  if (cost == Cost::kCube8) return amount / as_count(chip_->cube_int8_macs_per_cycle);
+  if (cost == Cost::kCube16) return amount / as_count(chip_->cube_fp16_macs_per_cycle);
+  if (cost == Cost::kCube32) return amount / as_count(chip_->cube_fp32_macs_per_cycle);
   const std::uint64_t cycles = amount * isa::kRepeatBytes / as_count(chip_->vector_bytes_per_cycle);
   return as_count(chip_->vector_start_cycles) +
          cycles * (cost == Cost::kVectorSlow ? kSlowVectorFactor : 1);

@@ -16,7 +16,7 @@ class PipeClocks {
  public:
   explicit PipeClocks(const Chip& chip) : chip_(&chip) {}
 
-  void execute(const isa::InstructionInfo& instruction, std::uint64_t amount, std::uint64_t steps);
+  void execute(isa::Pipe pipe, isa::Cost cost, std::uint64_t amount, std::uint64_t steps);
 
   // When the pipe, or for kAll the core, has done what it holds.
   std::uint64_t done_at(isa::Pipe pipe, std::uint64_t steps) const;

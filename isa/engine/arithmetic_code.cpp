@@ -4,6 +4,7 @@
 
 #include "isa/engine/step.h"
 #include "isa/semantics/arithmetic.h"
+#include "isa/semantics/vector_lanes.h"
 
 namespace vaccel::isa {
 namespace {
@@ -37,18 +38,66 @@ constexpr ArithmeticCode code_for(Result (* /*signature*/)(Inputs...),
   };
 }
 
-template <class Result, class... Inputs>
-constexpr auto positions_of(Result (* /*signature*/)(Inputs...)) {
-  return std::index_sequence_for<Inputs...>{};
+// Compilers do not vectorise conversions of f16, so an instruction that computes in f32 takes its
+// operands through buffers of that type. `kWide` is the same instruction for f32.
+template <auto kApply, auto kWide, class Result, class... Inputs, std::size_t... kPosition>
+constexpr LaneLoop loop_through_f32(Result (* /*signature*/)(Inputs...),
+                                    std::index_sequence<kPosition...> /*positions*/) {
+  return [](std::byte* result, const std::byte* const* inputs, std::size_t count) {
+    constexpr std::size_t kBatch = 32;
+    constexpr std::array kIsHalf{std::same_as<Inputs, Half>...};
+    std::size_t done = 0;
+    for (; done + kBatch <= count; done += kBatch) {
+      std::array from{inputs[kPosition] + done * sizeof(Inputs)...};
+      alignas(32) std::array<std::array<std::byte, kBatch * sizeof(float)>, from.size() + 1> wide;
+      for (std::size_t i = 0; i < from.size(); ++i) {
+        if (!kIsHalf[i]) continue;
+        for (std::size_t group = 0; group < kBatch / lanes::kLanes; ++group) {
+          write(&wide[i][group * sizeof(lanes::Floats)], lanes::load<Type::kF16>(from[i], group));
+        }
+        from[i] = wide[i].data();
+      }
+      constexpr LaneLoop kLoop = code_for<kWide>(kWide, positions_of(kWide)).loop;
+      std::byte* const to = result + done * sizeof(Result);
+      kLoop(std::same_as<Result, Half> ? wide.back().data() : to, from.data(), kBatch);
+      if constexpr (std::same_as<Result, Half>) {
+        for (std::size_t group = 0; group < kBatch / lanes::kLanes; ++group) {
+          const auto values = lanes::load<Type::kF32>(wide.back().data(), group);
+          write(to + group * sizeof(__m128i), _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+        }
+      }
+    }
+    const std::array rest{inputs[kPosition] + done * sizeof(Inputs)...};
+    code_for<kApply>(kApply, positions_of(kApply))
+        .loop(result + done * sizeof(Result), rest.data(), count - done);
+  };
 }
 
-template <template <class...> class Operation, TypeSet kTypeSet, TypeSet kSourceSet>
+constexpr Type as_f32(Type type) { return type == Type::kF16 ? Type::kF32 : type; }
+
+// Those that only move bits are vectorised as they are, and keep a NaN's payload. A conversion to
+// f16 from a wider type than f32 must not round twice.
+constexpr bool computes_f16_in_f32(Opcode opcode, Type type, Type source) {
+  constexpr std::array kMoves{Opcode::kMov, Opcode::kSelect, Opcode::kBitcast, Opcode::kNeg,
+                              Opcode::kAbs, Opcode::kMin,    Opcode::kMax};
+  if (std::ranges::count(kMoves, opcode) != 0) return false;
+  return source == Type::kF16 ||
+         (type == Type::kF16 && (source == Type::kNone || source == Type::kF32));
+}
+
+template <template <class...> class Operation, Opcode kOpcode, TypeSet kTypeSet, TypeSet kSourceSet>
 ArithmeticCode select(const Instruction& instruction) {
   return visit_type<kTypeSet>(instruction.type, [&]<Type kType>() {
     return visit_type<kSourceSet>(instruction.source, []<Type kSource>() {
       constexpr auto kApply =
           &decltype(arithmetic::instantiate<Operation, kType, kSource>())::apply;
-      return code_for<kApply>(kApply, positions_of(kApply));
+      ArithmeticCode code = code_for<kApply>(kApply, positions_of(kApply));
+      if constexpr (computes_f16_in_f32(kOpcode, kType, kSource)) {
+        constexpr auto kWide =
+            &decltype(arithmetic::instantiate<Operation, as_f32(kType), as_f32(kSource)>())::apply;
+        code.loop = loop_through_f32<kApply, kWide>(kApply, positions_of(kApply));
+      }
+      return code;
     });
   });
 }
@@ -58,7 +107,7 @@ ArithmeticCode select(const Instruction& instruction) {
 ArithmeticCode arithmetic_code(const Instruction& instruction) {
   static constexpr std::array kSelectors{
 #define VACCEL_INSTRUCTION(name, mnemonic, pipe, cost, types, sources, ...) \
-  &select<arithmetic::name, (types), (sources)>,
+  &select<arithmetic::name, Opcode::k##name, (types), (sources)>,
 #include "isa/table/arithmetic.inc"
 #undef VACCEL_INSTRUCTION
   };

@@ -4,27 +4,13 @@
 #include <cstring>
 
 #include "isa/core.h"
-#include "isa/semantics/number.h"
+#include "isa/semantics/tile.h"
 
 namespace vaccel::isa {
 namespace {
 
 // Lanes for each call of a loop: enough to hide the dispatch, few enough to stay in the L1 cache.
 constexpr std::size_t kChunkLanes = 512;
-
-template <class Visit>
-decltype(auto) visit_size(std::size_t bytes, Visit visit) {
-  if (bytes == 1) return visit(std::uint8_t{});
-  if (bytes == 2) return visit(std::uint16_t{});
-  return bytes == 4 ? visit(std::uint32_t{}) : visit(std::uint64_t{});
-}
-
-void spread(std::byte* lanes, const std::byte* scalar, std::size_t bytes, std::size_t count) {
-  visit_size(bytes, [&]<class T>(T) {
-    const T value = read<T>(scalar);
-    for (std::size_t lane = 0; lane < count; ++lane) write(lanes + lane * sizeof(T), value);
-  });
-}
 
 void blend(std::byte* target, const std::byte* fresh, const std::byte* mask, std::size_t bytes,
            std::size_t count) {
@@ -66,16 +52,21 @@ const Step* wide_arithmetic(const Step* step, std::byte* registers, Core& /*core
 
 template <class Visit>
 const Step* for_active_lanes(const Step* step, const std::byte* registers, Visit visit) {
-  for (std::uint32_t lane = 0; lane < step->detail->lanes; ++lane) {
+  const std::uint32_t lanes = step->detail->lanes;
+  if (step->detail->mask_lanes == 0) {
+    for (std::uint32_t lane = 0; lane < lanes; ++lane) visit(lane);
+    return step + 1;
+  }
+  for (std::uint32_t lane = 0; lane < lanes; ++lane) {
     if (step->detail->is_active(registers, lane)) visit(lane);
   }
   return step + 1;
 }
 
 const Step* iota(const Step* step, std::byte* registers, Core& /*core*/) {
-  return for_active_lanes(step, registers, [&](std::uint32_t lane) {
-    write(step->detail->lane_of(registers, 0, lane), lane);
-  });
+  std::byte* const result = registers + step->at[0];
+  return for_active_lanes(
+      step, registers, [result](std::uint32_t lane) { write(result + lane * sizeof lane, lane); });
 }
 
 const Step* shuffle(const Step* step, std::byte* registers, Core& /*core*/) {
@@ -87,9 +78,11 @@ const Step* shuffle(const Step* step, std::byte* registers, Core& /*core*/) {
     before.assign(source, source + std::size_t{lanes} * bytes);
     source = before.data();
   }
-  return for_active_lanes(step, registers, [&, lanes = lanes, bytes = bytes](std::uint32_t lane) {
-    const std::size_t chosen = read<std::uint32_t>(detail.lane_of(registers, 2, lane)) % lanes;
-    std::memcpy(detail.lane_of(registers, 0, lane), source + chosen * bytes, bytes);
+  return visit_size(bytes, [&, lanes = lanes]<class T>(T) {
+    return for_active_lanes(step, registers, [&](std::uint32_t lane) {
+      const std::size_t chosen = read<std::uint32_t>(detail.lane_of(registers, 2, lane)) % lanes;
+      write(detail.lane_of(registers, 0, lane), read<T>(source + chosen * sizeof(T)));
+    });
   });
 }
 
@@ -159,8 +152,28 @@ const Step* pipe_instruction(const Step* step, std::byte* registers, Core& core)
   Call call(detail.type, detail.source, registers, detail.offsets.subspan(kHasResult ? 1 : 0));
   detail.semantics(core, call);
   if (kHasResult) write(registers + step->at[0], call.result);
-  if (kObserved) core.environment.executed(*detail.info, call.amount);
+  if (kObserved) core.environment.executed(detail.info->pipe, detail.info->cost, call.amount);
   return step + 1;
+}
+
+const Step* tile_instruction(const Step* step, std::byte* registers, Core& core) {
+  const StepDetail& detail = *step->detail;
+  TileCall call(detail, registers);
+  detail.tile_semantics(core, call);
+  core.environment.executed(detail.info->pipe, call.cost, call.amount);
+  return step + 1;
+}
+
+template <Handler kRun>
+const Step* on_vector_unit(const Step* step, std::byte* registers, Core& core) {
+  core.environment.executed(Pipe::kV, step->detail->vector_cost, step->detail->repeats);
+  return kRun(step, registers, core);
+}
+
+// For an instruction that works lane by lane.
+template <Handler kRun>
+Handler charged(const StepDetail& detail) {
+  return detail.repeats == 0 ? kRun : on_vector_unit<kRun>;
 }
 
 Handler pipe_handler(const InstructionInfo& info) {
@@ -173,11 +186,11 @@ Handler pipe_handler(const InstructionInfo& info) {
 Handler control_handler(const StepDetail& detail, bool scalar) {
   switch (detail.info->opcode) {
     case Opcode::kIota:
-      return iota;
+      return charged<iota>(detail);
     case Opcode::kShuffle:
-      return shuffle;
+      return charged<shuffle>(detail);
     case Opcode::kAny:
-      return any;
+      return charged<any>(detail);
     case Opcode::kJump:
       return jump;
     case Opcode::kBranch:
@@ -186,9 +199,10 @@ Handler control_handler(const StepDetail& detail, bool scalar) {
       return finish;
     default:
       return visit_size(bytes_of(detail.type), [&]<class T>(T) -> Handler {
-        if (detail.info->has_result())
-          return scalar ? scalar_access<T, false> : wide_access<T, false>;
-        return scalar ? scalar_access<T, true> : wide_access<T, true>;
+        if (detail.info->has_result()) {
+          return scalar ? scalar_access<T, false> : charged<wide_access<T, false>>(detail);
+        }
+        return scalar ? scalar_access<T, true> : charged<wide_access<T, true>>(detail);
       });
   }
 }
@@ -200,9 +214,29 @@ Handler choose_handler(const Instruction& instruction, StepDetail& detail) {
     detail.semantics = pipe_semantics(detail.info->opcode);
     return pipe_handler(*detail.info);
   }
+  if (detail.info->group == Group::kTile) {
+    detail.tile_semantics = tile_semantics(detail.info->opcode);
+    return tile_instruction;
+  }
+  if (detail.info->group == Group::kMath) {
+    detail.loop = math_loop(instruction);
+    return charged<wide_arithmetic>(detail);
+  }
   const ArithmeticCode code = arithmetic_code(instruction);
   detail.loop = code.loop;
-  return scalar ? code.scalar : wide_arithmetic;
+  return scalar ? code.scalar : charged<wide_arithmetic>(detail);
+}
+
+// The widest operand sets the number of repeats.
+void price_lanes(StepDetail& detail) {
+  for (const auto [lanes, bytes] : detail.values) {
+    detail.repeats = std::max(detail.repeats, repeats_for(std::uint64_t{lanes} * bytes));
+  }
+  constexpr std::array kSlow{Opcode::kDiv, Opcode::kRem, Opcode::kSqrt, Opcode::kShuffle};
+  if (detail.info->cost == Cost::kVectorSlow || is_memory_access(detail.info->opcode) ||
+      std::ranges::count(kSlow, detail.info->opcode) != 0) {
+    detail.vector_cost = Cost::kVectorSlow;
+  }
 }
 
 }  // namespace
@@ -223,17 +257,19 @@ DecodedKernel::DecodedKernel(const Kernel& kernel, const Layout& layout)
       detail.mask_offset = layout.register_offset(*instruction.mask);
       detail.mask_lanes = kernel.registers[*instruction.mask].lanes;
     }
-    for (std::size_t i = 0; i < std::min(step.at.size(), instruction.operands.size()); ++i) {
+    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
       const auto [form, value] = instruction.operands[i];
       const Type type = info.operand(i).type_for(instruction.type, instruction.source);
-      detail.values[i] = {form == Operand::Form::kRegister ? kernel.registers[value].lanes : 1,
-                          static_cast<std::uint32_t>(bytes_of(type))};
+      detail.values.push_back({form == Operand::Form::kRegister ? kernel.registers[value].lanes : 1,
+                               static_cast<std::uint32_t>(bytes_of(type))});
+      if (i >= step.at.size()) continue;
       step.at[i] =
           static_cast<std::int32_t>(detail.offsets[i] - (form == Operand::Form::kLabel ? pc : 0));
     }
     if (is_memory_access(info.opcode))
       step.at[2] = static_cast<std::int32_t>(layout.window_offset(pc));
     if (info.ends_run()) step.at[3] = static_cast<std::int32_t>(layout.weight(pc));
+    if (info.has_lanes() && pipe_of(kernel, instruction) == Pipe::kV) price_lanes(detail);
     step.run = choose_handler(instruction, detail);
     step.detail = &detail;
   }

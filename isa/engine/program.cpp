@@ -127,7 +127,10 @@ Program::Program(std::shared_ptr<const Module> module, std::size_t kernel_index)
     : module_(std::move(module)),
       kernel_(module_->kernels.at(kernel_index)),
       layout_(kernel_),
-      decoded_(kernel_, layout_) {}
+      decoded_(kernel_, layout_),
+      uses_cube_(std::ranges::any_of(kernel_.code, [](const Instruction& instruction) {
+        return info_of(instruction.opcode).pipe == Pipe::kM;
+      })) {}
 
 bool Program::is_compiled() const {
   const std::lock_guard lock(compile_mutex_);

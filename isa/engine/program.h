@@ -21,6 +21,7 @@ class Program {
 
   const Kernel& kernel() const { return kernel_; }
   const Layout& layout() const { return layout_; }
+  bool uses_cube() const { return uses_cube_; }
   bool is_compiled() const;
 
   // Runs the block that `core` has begun. Throws Trap, or what the core's environment throws.
@@ -38,6 +39,7 @@ class Program {
   const Kernel& kernel_;
   Layout layout_;
   DecodedKernel decoded_;
+  bool uses_cube_;
 
   mutable std::atomic<std::uint64_t> interpreted_steps_ = 0;
   mutable std::atomic<CompiledCode> from_start_ = nullptr;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "isa/engine/frame.h"
 #include "isa/module.h"
@@ -12,6 +13,7 @@ namespace vaccel::isa {
 
 class Call;
 class Core;
+class TileCall;
 struct Step;
 
 // Does the step and returns the next one.
@@ -19,6 +21,7 @@ using Handler = const Step* (*)(const Step* step, std::byte* registers, Core& co
 // Computes `lanes` lanes. The result may be one of the inputs.
 using LaneLoop = void (*)(std::byte* result, const std::byte* const* inputs, std::size_t lanes);
 using PipeSemantics = void (*)(Core& core, Call& call);
+using TileSemantics = void (*)(Core& core, TileCall& call);
 
 // What only the slower handlers need.
 struct StepDetail {
@@ -34,10 +37,14 @@ struct StepDetail {
   Type type;
   Type source;
   std::uint32_t lanes = 1;
-  std::array<Value, 4> values;  // The first operands.
+  std::vector<Value> values;  // One for each operand.
   std::uint32_t mask_offset = 0;
   std::uint32_t mask_lanes = 0;  // 0 for no mask.
   LaneLoop loop = nullptr;
+  TileSemantics tile_semantics = nullptr;
+  // What the vector unit is charged for a step on several lanes.
+  Cost vector_cost = Cost::kVector;
+  std::uint64_t repeats = 0;
 
   bool is_active(const std::byte* registers, std::size_t lane) const {
     return mask_lanes == 0 || read<bool>(registers + mask_offset + (mask_lanes > 1 ? lane : 0));
@@ -57,6 +64,11 @@ struct Step {
   const StepDetail* detail;
 };
 
+template <class Result, class... Inputs>
+constexpr auto positions_of(Result (* /*signature*/)(Inputs...)) {
+  return std::index_sequence_for<Inputs...>{};
+}
+
 struct ArithmeticCode {
   Handler scalar;
   LaneLoop loop;
@@ -64,7 +76,9 @@ struct ArithmeticCode {
 
 // For an instruction of Group::kArithmetic.
 ArithmeticCode arithmetic_code(const Instruction& instruction);
-// For one of Group::kPipe.
+// For one of Group::kMath, kTile or kPipe.
+LaneLoop math_loop(const Instruction& instruction);
+TileSemantics tile_semantics(Opcode opcode);
 PipeSemantics pipe_semantics(Opcode opcode);
 
 }  // namespace vaccel::isa

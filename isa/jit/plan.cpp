@@ -93,11 +93,13 @@ void find_readers(const Kernel& kernel, Plan& plan) {
     if (plan.starts_stretch[pc]) ++stretch;
     const Instruction& instruction = kernel.code[pc];
     const bool native = is_native(kernel, instruction);
+    const InstructionInfo& info = info_of(instruction.opcode);
+    // Under a mask the old result may survive.
+    const bool reads_result = instruction.mask || (info.has_result() && info.operand(0).updated);
     if (instruction.mask) plan.is_shared[*instruction.mask] = true;
     for_each_register(instruction, [&](std::uint64_t index, bool is_written) {
       if (!native) {
-        // Under a mask the old result may survive.
-        if (!is_written || instruction.mask) plan.is_shared[index] = true;
+        if (!is_written || reads_result) plan.is_shared[index] = true;
       } else if (is_written) {
         written_in[index] = stretch;
       } else if (written_in[index] != stretch) {

@@ -22,8 +22,8 @@ Type as_unsigned(Type type) {
   return contains(type_sets::kSigned, type) ? static_cast<Type>(static_cast<int>(type) + 1) : type;
 }
 
-Scalar Builder::new_register(Type type) {
-  kernel.registers.push_back({as_signed(type)});
+Scalar Builder::new_register(Type type, std::uint32_t lanes) {
+  kernel.registers.push_back({as_signed(type), lanes});
   return {{Operand::Form::kRegister, kernel.registers.size() - 1}, as_signed(type)};
 }
 
@@ -63,7 +63,9 @@ void Builder::move_all(std::span<const Scalar> targets, std::vector<Scalar> sour
   for (std::size_t i = 0; i < targets.size(); ++i) {
     Scalar& source = sources[i];
     if (!source.is_constant() && overwritten.contains(source.operand.value)) {
-      source = compute(Opcode::kMov, source.type, {source});
+      const Scalar saved = new_register(source.type, kernel.registers[source.operand.value].lanes);
+      emit(Opcode::kMov, source.type, {saved.operand, source.operand});
+      source = saved;
     }
     overwritten.insert(targets[i].operand.value);
   }

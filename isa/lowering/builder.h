@@ -7,7 +7,7 @@
 
 namespace vaccel::isa::lowering {
 
-// A scalar: a register or an immediate. An integer's type is the signed one.
+// A register, mostly of one lane, or an immediate. An integer's type is the signed one.
 struct Scalar {
   Operand operand;
   Type type = Type::kI64;
@@ -22,7 +22,7 @@ Type as_unsigned(Type type);
 
 class Builder {
  public:
-  Scalar new_register(Type type);
+  Scalar new_register(Type type, std::uint32_t lanes = 1);
 
   // For an instruction with no result.
   void emit(Opcode opcode, Type type, std::vector<Operand> operands, Type source = Type::kNone);

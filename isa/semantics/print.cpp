@@ -10,18 +10,7 @@ namespace {
 
 // The chip also drops what does not fit a core's print buffer.
 constexpr std::size_t kMaxOutputBytes = 1 << 20;
-constexpr std::size_t kMaxStringBytes = 1 << 14;
 constexpr std::size_t kMaxWidthDigits = 3;
-
-std::string read_string(Core& core, std::uint64_t address) {
-  std::string text;
-  while (text.size() < kMaxStringBytes) {
-    const auto letter = read<char>(core.flat(address + text.size(), 1, "the string"));
-    if (letter == '\0') break;
-    text += letter;
-  }
-  return text;
-}
 
 template <class T>
 std::string format_one(const std::string& specification, T value) {
@@ -69,7 +58,7 @@ std::string format_value(Core& core, std::string_view& rest, std::uint64_t value
     case 'c':
       return format_one(specification + 'c', static_cast<int>(static_cast<std::uint8_t>(value)));
     case 's':
-      return format_one(specification + 's', read_string(core, value).c_str());
+      return format_one(specification + 's', core.string_at(value).c_str());
     case 'p':
       return format_one("0x%lx", value);
     default:
@@ -78,7 +67,7 @@ std::string format_value(Core& core, std::string_view& rest, std::uint64_t value
 }
 
 std::string format(Core& core, const Call& call) {
-  const std::string pattern = read_string(core, call[0]);
+  const std::string pattern = core.string_at(call[0]);
   std::string text;
   std::size_t next = 1;
   for (std::string_view rest = pattern; !rest.empty();) {

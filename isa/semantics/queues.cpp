@@ -22,7 +22,7 @@ std::uint64_t add_buffer(Core& core, std::uint64_t bytes) {
   }
   bytes = round_up(bytes, kBlockBytes);
   // The chip writes nothing here, so what the block has already stored must survive.
-  if (core.poisons && !core.has_used_unified_buffer()) write_poison(memory.data() + used, bytes);
+  if (core.checks && !core.has_used_unified_buffer()) write_poison(memory.data() + used, bytes);
   core.buffers.push_back({used, bytes});
   return used;
 }

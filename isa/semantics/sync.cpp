@@ -46,6 +46,10 @@ void WaitFlag(Core& core, Call& call) {
   core.flags.erase(raised);
 }
 
+void Order(Core& core, Call& call) {
+  core.environment.await(to_pipe(call[1]), core.environment.signal(to_pipe(call[0])));
+}
+
 void Barrier(Core& core, Call& call) {
   const Pipe which = to_pipe(call[0], Pipe::kAll);
   core.environment.await(which, core.environment.signal(which));

@@ -9,6 +9,18 @@ namespace vaccel::isa::pipe {
 void BlockIndex(Core& core, Call& call) { call.result = core.block_index; }
 void BlockCount(Core& core, Call& call) { call.result = core.block_count; }
 
+void BeginProgram(Core& core, Call& call) {
+  core.program = {call[1], call[2], call[3]};
+  core.environment.begin_program(call[0]);
+}
+
+void DeclareTensor(Core& core, Call& call) {
+  constexpr std::size_t kMaxTensors = 4096;
+  if (core.tensors.size() == kMaxTensors) trap("a block has at most ", kMaxTensors, " tensors");
+  core.tensors.push_back({call[0], call[1], call[2]});
+  call.result = core.tensors.size();
+}
+
 void CopyBytes(Core& core, Call& call) {
   const auto [to, from, bytes] = call.operands<3>();
   call.amount = bytes;

@@ -54,19 +54,6 @@ void fill(std::byte* to, std::uint64_t bytes, std::uint64_t value, std::uint64_t
   std::memcpy(to, &value, bytes);
 }
 
-// Kernels mostly read tile after tile. Asking for the next one now lets it arrive while this one is
-// computed, as the chip's own copies overlap.
-void copy_and_prefetch(std::byte* to, const std::byte* from, std::uint64_t bytes,
-                       std::uint64_t ahead) {
-  constexpr std::uint64_t kLine = 64;
-  std::uint64_t done = 0;
-  for (; bytes - done >= kLine; done += kLine) {
-    __builtin_prefetch(from + done + ahead, /*write=*/0, /*locality=*/2);
-    std::memcpy(to + done, from + done, kLine);
-  }
-  std::memcpy(to + done, from + done, bytes - done);
-}
-
 }  // namespace
 
 void CopyIn(Core& core, Call& call) {
@@ -125,7 +112,7 @@ void CopyOut(Core& core, Call& call) {
 void CopyLocal(Core& core, Call& call) {
   const Shape shape(call);
   const std::uint64_t bytes = shape.length * kBlockBytes;
-  call.amount = (shape.bursts * bytes + kRepeatBytes - 1) / kRepeatBytes;
+  call.amount = repeats_for(shape.bursts * bytes);
   if (shape.empty()) return;
 
   const Bursts written{shape.bursts, bytes, shape.to_gap * kBlockBytes};

@@ -25,15 +25,11 @@ inline Floats power_of_two(Ints exponent) {
   return as<Floats>((as<Words>(exponent) + 127) << kFractionBits);
 }
 
-// e^x = 2^n * e^r, with |r| <= ln(2) / 2.
-inline Floats exp(Floats x) {
-  constexpr float kGivesZero = -104.0F, kGivesInfinity = 89.0F;
-  // Adding this rounds to a whole number, and leaves that number in the low bits.
-  constexpr float kRounder = 0x1.8p23F;
-  const Floats bounded = clamp(x, kGivesZero, kGivesInfinity);
-  const Floats shifted = fma(bounded, splat(0x1.715476p0F), splat(kRounder));
-  const Floats n = shifted - kRounder;
-  const Floats r = fma(n, splat(-kLn2Low), fma(n, splat(-kLn2High), bounded));
+// Adding this rounds to a whole number, and leaves that number in the low bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
+// 2^n * e^r, with |r| <= ln(2) / 2 and `shifted` = n + kRounder; 0 where `is_kept` is not set.
+inline Floats scaled_exp(Floats shifted, Floats r, Ints is_kept) {
   // e^r - 1. Taking the terms in pairs shortens the chain of dependent steps.
   const Floats square = r * r;
   const auto pair = [r](float odd, float even) { return polynomial(r, odd, even); };
@@ -43,8 +39,24 @@ inline Floats exp(Floats x) {
   const auto exponent = as<Ints>(as<Words>(shifted) - to_bits(kRounder));
   const Ints half = exponent >> 1;
   // Hosts are slow to underflow, and a masked softmax is full of such values.
-  const auto scale = as<Floats>(as<Ints>(power_of_two(half)) & (x > kGivesZero));
+  const auto scale = as<Floats>(as<Ints>(power_of_two(half)) & is_kept);
   return fma(series, scale, scale) * power_of_two(exponent - half);
+}
+
+inline Floats exp(Floats x) {
+  constexpr float kGivesZero = -104.0F, kGivesInfinity = 89.0F;
+  const Floats bounded = clamp(x, kGivesZero, kGivesInfinity);
+  const Floats shifted = fma(bounded, splat(0x1.715476p0F), splat(kRounder));
+  const Floats n = shifted - kRounder;
+  const Floats r = fma(n, splat(-kLn2Low), fma(n, splat(-kLn2High), bounded));
+  return scaled_exp(shifted, r, x > kGivesZero);
+}
+
+inline Floats exp2(Floats x) {
+  constexpr float kGivesZero = -150.0F, kGivesInfinity = 128.0F;
+  const Floats bounded = clamp(x, kGivesZero, kGivesInfinity);
+  const Floats shifted = bounded + kRounder;
+  return scaled_exp(shifted, (bounded - (shifted - kRounder)) * 0x1.62e43p-1F, x > kGivesZero);
 }
 
 // x = 2^n * (1 + f), with 1 + f between sqrt(1/2) and sqrt(2). With s = f / (2 + f),

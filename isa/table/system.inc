@@ -3,11 +3,14 @@
 // clang-format off
 VACCEL_INSTRUCTION(BlockIndex, "block_index", kS, kScalar, kNone, kNone, "=d:i64", "The block's number in its launch.")
 VACCEL_INSTRUCTION(BlockCount, "block_count", kS, kScalar, kNone, kNone, "=d:i64", "The number of blocks in the launch.")
+VACCEL_INSTRUCTION(BeginProgram, "begin_program", kS, kScalar, kNone, kNone, "number:count x:i64 y:i64 z:i64", "For a block that runs one program of a larger grid after another. It waits for all pipes. What follows is timed on the core that a block of that number would get, and a fault names x, y and z.")
+VACCEL_INSTRUCTION(DeclareTensor, "tensor", kS, kScalar, kNone, kNone, "=tensor:i64 start:i64 bytes:count name:flat_in", "Numbers a range of memory, from 1, so that tile accesses can be held to it. They are not while checks are off, or if bytes is -1.")
 VACCEL_INSTRUCTION(CopyBytes, "copy_bytes", kS, kScalarBytes, kNone, kNone, "to:flat_out from:flat_in bytes:count", "Copies with the scalar unit, at any alignment. The ranges may overlap.")
 VACCEL_INSTRUCTION(FillBytes, "fill_bytes", kS, kScalarBytes, kNone, kNone, "to:flat_out value:i64 bytes:count", "Fills with the low byte of value, at any alignment.")
 
 VACCEL_INSTRUCTION(SetFlag, "set_flag", kS, kScalar, kNone, kNone, "from:pipe to:pipe id:flag", "Raises the flag once pipe `from` has done what it holds. Ids run from 0 to 7 for each pair of pipes.")
 VACCEL_INSTRUCTION(WaitFlag, "wait_flag", kS, kScalar, kNone, kNone, "from:pipe to:pipe id:flag", "Holds pipe `to` until the flag is raised, then lowers it. It traps unless an earlier set_flag raises it.")
+VACCEL_INSTRUCTION(Order, "order", kS, kScalar, kNone, kNone, "from:pipe to:pipe", "Holds pipe `to` until pipe `from` has done what it holds.")
 VACCEL_INSTRUCTION(Barrier, "barrier", kS, kScalar, kNone, kNone, "which:pipe", "Orders one pipe's instructions, or with pipe 6 those of all pipes.")
 VACCEL_INSTRUCTION(SyncBlocks, "sync_blocks", kS, kScalar, kNone, kNone, "", "Waits for all pipes, and then until every block of the launch has reached a sync_blocks.")
 VACCEL_INSTRUCTION(WaitGm, "wait_gm", kS, kScalar, kNone, kNone, "address:gm_in least:i64", "Waits until another block has made the i32 at the address at least `least`. It traps once no block can.")

@@ -42,7 +42,8 @@ class LoneCore final : public Environment {
   }
 
   void sync_blocks() override {}
-  void executed(const InstructionInfo& /*instruction*/, std::uint64_t /*amount*/) override {}
+  void executed(Pipe /*pipe*/, Cost /*cost*/, std::uint64_t /*amount*/) override {}
+  void begin_program(std::uint64_t /*number*/) override {}
   std::uint64_t signal(Pipe /*pipe*/) override { return 0; }
   void await(Pipe /*pipe*/, std::uint64_t /*token*/) override {}
 

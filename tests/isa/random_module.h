@@ -69,6 +69,9 @@ class RandomModules {
       const Type type = operand.type_for(made.type, made.source);
       if (operand.kind == OperandKind::kLabel) {
         made.operands.push_back({Operand::Form::kLabel, below(kernel.code.size())});
+      } else if (info.group == Group::kTile && operand.kind <= OperandKind::kFixed) {
+        made.operands.push_back({Operand::Form::kRegister, kernel.registers.size()});
+        kernel.registers.push_back({type, 1U << below(3) * 2});
       } else if (operand.written || operand.kind == OperandKind::kWhole || below(3) == 0) {
         made.operands.push_back({Operand::Form::kRegister, register_of(kernel, {type, lanes})});
       } else {

@@ -155,7 +155,12 @@ class RandomProgram {
                                     ? result(type, lanes)
                                     : input(operand.kind, type, one_in(4) ? 1 : lanes, instruction);
     }
-    if (info.is_variadic()) instruction.operands[0] = format_for(count - 1);
+    if (info.group == Group::kTile && info.has_result()) {
+      instruction.operands[0] = {Operand::Form::kRegister, body_.registers.size()};
+      body_.registers.push_back(
+          {signless(info.operand(0).type_for(instruction.type, Type::kNone))});
+    } else if (info.is_variadic())
+      instruction.operands[0] = format_for(count - 1);
     if (info.has_lanes() && one_in(lanes > 1 ? 3 : 16)) {
       instruction.mask = filled(Type::kI1, one_in(4) ? 1 : lanes_of(body_, instruction)).value;
     }

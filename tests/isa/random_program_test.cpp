@@ -75,9 +75,8 @@ class Witness final : public Environment {
   }
 
   void sync_blocks() override { note(1); }
-  void executed(const InstructionInfo& /*instruction*/, std::uint64_t amount) override {
-    note(amount);
-  }
+  void begin_program(std::uint64_t /*number*/) override {}
+  void executed(Pipe /*pipe*/, Cost /*cost*/, std::uint64_t amount) override { note(amount); }
   std::uint64_t signal(Pipe /*pipe*/) override { return outcome_.events.size(); }
   void await(Pipe /*pipe*/, std::uint64_t token) override { note(token); }
 

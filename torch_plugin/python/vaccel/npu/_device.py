@@ -41,7 +41,9 @@ def device_count() -> int:
 
 
 def current_device() -> int:
-    return torch.accelerator.current_device_index()
+    if not _initialized:
+        _lazy_init()
+    return _C.current_device()
 
 
 def _index_of(device: Device) -> int:

@@ -10,6 +10,7 @@ from vaccel import _activation
 
 _activation.autoload()
 
+from torch_npu import _C
 from vaccel import fused, npu
 from vaccel.formats import (
     Format,

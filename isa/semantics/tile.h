@@ -1,0 +1,98 @@
+// How the instructions of isa/table/tile.inc see their operands.
+#pragma once
+
+#include "isa/core.h"
+#include "isa/engine/step.h"
+#include "isa/semantics/number.h"
+#include "isa/tile_modes.h"
+
+namespace vaccel::isa {
+
+// Calls `visit` with a zero of the unsigned type of that size.
+template <class Visit>
+decltype(auto) visit_size(std::size_t bytes, Visit visit) {
+  if (bytes == 1) return visit(std::uint8_t{});
+  if (bytes == 2) return visit(std::uint16_t{});
+  return bytes == 4 ? visit(std::uint32_t{}) : visit(std::uint64_t{});
+}
+
+inline void spread(std::byte* lanes, const std::byte* scalar, std::size_t bytes,
+                   std::size_t count) {
+  visit_size(bytes, [=]<class T>(T) {
+    const T value = read<T>(scalar);
+    for (std::size_t lane = 0; lane < count; ++lane) write(lanes + lane * sizeof(T), value);
+  });
+}
+
+struct Lanes {
+  std::byte* data;
+  std::size_t count;
+
+  // A scalar stands for every lane.
+  template <class T>
+  T at(std::size_t lane) const {
+    return read<T>(data + (count > 1 ? lane : 0) * sizeof(T));
+  }
+};
+
+// One execution of a tile instruction. Its semantics are the function
+//
+//   void tile::Name(Core& core, TileCall& call);
+//
+// which must be safe for any operand values and numbers of lanes. No operand overlaps the result.
+class TileCall {
+ public:
+  TileCall(const StepDetail& detail, std::byte* registers)
+      : type(detail.type),
+        source(detail.source),
+        cost(detail.info->cost),
+        detail_(detail),
+        registers_(registers) {}
+
+  // All operands, in the table's order.
+  std::size_t size() const { return detail_.offsets.size(); }
+  Lanes operator[](std::size_t position) const {
+    return {registers_ + detail_.offsets[position], detail_.values[position].lanes};
+  }
+  std::uint64_t scalar(std::size_t position) const {
+    return (*this)[position].at<std::uint64_t>(0);
+  }
+
+  // The operand, which must have one of these numbers of lanes.
+  template <class... Counts>
+  Lanes sized(std::size_t position, Counts... counts) const {
+    const Lanes lanes = (*this)[position];
+    if (((lanes.count != static_cast<std::size_t>(counts)) && ...)) [[unlikely]] {
+      trap(detail_.info->operand(position).name, " has ", lanes.count,
+           " lanes, which does not fit the other operands");
+    }
+    return lanes;
+  }
+
+  // A scalar that splits `lanes` evenly.
+  std::size_t divisor(std::size_t position, std::size_t lanes) const {
+    const std::uint64_t value = scalar(position);
+    if (value == 0 || lanes % value != 0) [[unlikely]] {
+      trap(detail_.info->operand(position).name, ", ", value, ", does not divide ", lanes,
+           " lanes");
+    }
+    return value;
+  }
+
+  // Charges one pass of the vector unit over the operand.
+  void charge(std::size_t position) {
+    const auto [lanes, bytes] = detail_.values[position];
+    amount = repeats_for(std::uint64_t{lanes} * bytes);
+  }
+
+  const Type type;
+  const Type source;
+  Cost cost;
+  std::uint64_t amount = 1;
+
+ private:
+  const StepDetail& detail_;
+  std::byte* registers_;
+};
+
+}  // namespace vaccel::isa
