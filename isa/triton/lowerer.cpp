@@ -20,7 +20,7 @@ const Rules& all_rules() {
     auto* added = new Rules;
     for (const auto add : {add_arithmetic_rules, add_control_rules, add_conversion_rules,
                            add_debug_rules, add_dot_rules, add_library_rules, add_memory_rules,
-                           add_reduction_rules, add_shape_rules}) {
+                           add_reduction_rules, add_shape_rules, add_slice_rules}) {
       add(*added);
     }
     return added;

@@ -49,6 +49,7 @@ void add_library_rules(Rules& rules);
 void add_memory_rules(Rules& rules);
 void add_reduction_rules(Rules& rules);
 void add_shape_rules(Rules& rules);
+void add_slice_rules(Rules& rules);
 
 // Registers where values from several paths meet.
 class Slots {

@@ -48,10 +48,31 @@ class _TorchNpuFinder:
         return None
 
 
+class _TritonExtraFinder:
+    """Serves `triton.language.extra.cann`, which triton-ascend installs inside Triton."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: list[str] | None = None, target: object = None
+    ) -> ModuleSpec | None:
+        if name not in ("triton.language.extra", "triton.language.extra.cann"):
+            return None
+        extra = os.path.join(os.path.dirname(__file__), "triton_backend", "extra")
+        if name.endswith(".cann"):
+            return PathFinder.find_spec(name, [extra])
+        # Triton imports every package on this path, so `tl.extra.cann` needs no import of its own.
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.submodule_search_locations:
+            spec.submodule_search_locations.append(extra)
+        return spec
+
+
 def install_import_hook() -> None:
-    """Makes `import torch_npu` give ours, or the vendor's on our libraries. It imports nothing."""
-    if _TorchNpuFinder not in sys.meta_path:
-        sys.meta_path.insert(0, _TorchNpuFinder)
+    """Makes `import torch_npu` give ours, or the vendor's on our libraries, and gives Triton its
+    Ascend modules. It imports nothing."""
+    for finder in (_TorchNpuFinder, _TritonExtraFinder):
+        if finder not in sys.meta_path:
+            sys.meta_path.insert(0, finder)
 
 
 def autoload() -> None:

@@ -93,7 +93,14 @@ class Backend(BaseBackend):
         pass
 
     def get_codegen_implementation(self, options: Options) -> dict[str, Callable[..., Any]]:
-        return {"min_dot_size": lambda left, right: (1, 1, 1)}
+        from vaccel.triton_backend.language import convert_e4b15
+
+        return {
+            "min_dot_size": lambda left, right: (1, 1, 1),
+            "convert_custom_types": convert_e4b15,
+        }
 
     def get_module_map(self) -> dict[str, ModuleType]:
-        return {}
+        from vaccel.triton_backend.language import MODULE_MAP
+
+        return MODULE_MAP
