@@ -87,8 +87,9 @@ def autoload() -> None:
     import torch
 
     torch.utils.rename_privateuse1_backend("npu")
-    from vaccel import npu
+    from vaccel import inductor, npu
 
     torch._register_device_module("npu", npu)
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     npu._register_submodules("torch.npu")
+    inductor.install()

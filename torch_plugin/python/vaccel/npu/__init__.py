@@ -2,6 +2,7 @@
 
 import sys
 
+from vaccel import inductor as _inductor
 from vaccel.npu import amp, memory, random, streams
 from vaccel.npu._device import (
     _is_in_bad_fork,
@@ -70,6 +71,7 @@ from vaccel.npu.streams import (
 )
 
 _DeviceGuard = device
+__getattr__ = _inductor.backend_class
 
 
 def _register_submodules(package: str) -> None:
