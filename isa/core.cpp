@@ -26,7 +26,6 @@ void Core::begin_block(const Kernel& kernel, std::span<const std::byte> argument
   block_count = count;
   ub_used_ = false;
   frame = {};
-  program.reset();
   special = {};
   tensors.clear();
   buffers.clear();

@@ -53,8 +53,8 @@ class Environment {
 
   // The core runs in program order. These tell observers what the pipes would overlap.
   virtual void executed(Pipe pipe, Cost cost, std::uint64_t amount) = 0;
-  // The block goes on as the program of that number in a larger grid.
-  virtual void begin_program(std::uint64_t number) = 0;
+  // The block goes on as one of `count` programs, unless all have been given out.
+  virtual std::optional<std::uint64_t> next_program(std::uint64_t count) = 0;
   // A token for the point at which `pipe` has done what it holds. 0 stands for the block's start.
   virtual std::uint64_t signal(Pipe pipe) = 0;
   virtual void await(Pipe pipe, std::uint64_t token) = 0;
@@ -173,8 +173,8 @@ class Core {
 
   std::uint64_t block_index = 0;
   std::uint64_t block_count = 0;
-  // Where begin_program last put the block in its grid.
-  std::optional<std::array<std::uint64_t, 3>> program;
+  // The lengths that next_program was last given.
+  std::array<std::uint64_t, 3> grid{};
   SpecialRegisters special;
   std::vector<TensorRange> tensors;
   std::vector<Buffer> buffers;  // In order of address.

@@ -25,6 +25,7 @@ inline constexpr std::size_t kMaxLanes = 1 << 20;
 inline constexpr std::size_t kMaxRegisterBytes = 64 << 20;  // All of one kernel's together.
 inline constexpr std::size_t kMaxArgumentBytes = 32 << 10;
 inline constexpr std::size_t kMaxPrivateBytes = 1 << 20;
+inline constexpr std::uint64_t kMaxPrograms = std::uint64_t{1} << 40;
 
 // Every lane is 0 when a block starts.
 struct Register {

@@ -26,6 +26,8 @@ inline void copy_and_prefetch(std::byte* to, const std::byte* from, std::uint64_
 // stay in them anyway. Other threads see the writes in order only after the writer's destructor.
 class StreamingWriter {
  public:
+  static constexpr std::size_t kLeastStreamedBytes = 1024;
+
   explicit StreamingWriter(std::size_t memory_bytes) : streams_(memory_bytes > kCachedBytes) {}
   StreamingWriter(const StreamingWriter&) = delete;
   StreamingWriter& operator=(const StreamingWriter&) = delete;
@@ -51,7 +53,6 @@ class StreamingWriter {
 
  private:
   static constexpr std::size_t kCachedBytes = 24 << 20;
-  static constexpr std::size_t kLeastStreamedBytes = 1024;
   static constexpr std::size_t kLineBytes = 64;
 
   bool streams_;

@@ -54,6 +54,31 @@ void Grid::check_progress() {
   }
 }
 
+// Neighbours share the host's cache lines and pages, so a large grid is given out in batches.
+std::pair<std::uint64_t, std::uint64_t> Grid::claim_programs(std::uint64_t count) {
+  constexpr std::uint64_t kBatchesPerCore = 8, kMaxBatch = 256;
+  if (programs_are_over_) return {};
+  const std::uint64_t batch =
+      std::clamp<std::uint64_t>(count / (core_count() * kBatchesPerCore), 1, kMaxBatch);
+  const std::uint64_t first = next_program_.fetch_add(batch);
+  if (first + batch >= count) {
+    programs_are_over_ = true;
+  } else if (first != 0 && !has_help_) {
+    check_progress();
+  }
+  return {first, std::min(first + batch, count)};
+}
+
+void Grid::keep_output(std::uint64_t number, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  keep_output_locked(number, text);
+}
+
+void Grid::keep_output_locked(std::uint64_t number, const std::string& text) {
+  output_bytes_ += text.size();
+  if (!text.empty() && output_bytes_ <= kMaxOutputBytes) outputs_[number] += text;
+}
+
 std::uint64_t Grid::arrive(std::uint64_t cycles) {
   if (block_count_ > core_cycles_.size()) {
     throw isa::Trap(isa::Trap::Kind::kTimeout,
@@ -105,7 +130,8 @@ void Grid::work() {
 }
 
 VectorCore::Lease Grid::take_runnable_locked(VectorCore::Lease& spare) {
-  if (!fault_ && next_block_ < block_count_ && running_ + suspended_.size() < core_cycles_.size()) {
+  if (!fault_ && !programs_are_over_ && next_block_ < block_count_ &&
+      running_ + suspended_.size() < core_cycles_.size()) {
     const std::uint32_t block = next_block_++;
     try {
       if (block != 0) check_progress();
@@ -128,11 +154,8 @@ VectorCore::Lease Grid::take_runnable_locked(VectorCore::Lease& spare) {
 void Grid::retire_locked(const VectorCore& core) {
   core.book_cycles(core_cycles_);
   transferred_bytes_ += core.transferred_bytes();
-  output_bytes_ += core.output().size();
-  if (!core.output().empty() && output_bytes_ <= kMaxOutputBytes) {
-    outputs_.emplace(core.block(), core.output());
-  }
-  if (core.failure()) fail_locked(core.block(), core.describe_place(), core.failure());
+  keep_output_locked(core.number(), core.output());
+  if (core.failure()) fail_locked(core.number(), core.describe_place(), core.failure());
 }
 
 void Grid::break_deadlock_locked() {
@@ -144,19 +167,20 @@ void Grid::break_deadlock_locked() {
              " have ended and ", block_count_ - next_block_, " have no core"))));
 }
 
-void Grid::fail_locked(std::uint32_t block, std::string_view place,
+void Grid::fail_locked(std::uint64_t number, std::string_view place,
                        const std::exception_ptr& failure) {
-  if (fault_ && fault_->first < block) return;
+  if (fault_ && fault_->first < number) return;
+  programs_are_over_ = true;
   try {
     std::rethrow_exception(failure);
   } catch (const isa::Trap& trap) {
     const std::string line =
         trap.where.empty() ? "" : concat(", at ", trap.where, " (", trap.instruction, ")");
-    fault_.emplace(block, Error(status_of(trap.kind), concat(place, line, ": ", trap.what())));
+    fault_.emplace(number, Error(status_of(trap.kind), concat(place, line, ": ", trap.what())));
   } catch (const Error& error) {
-    fault_.emplace(block, error);
+    fault_.emplace(number, error);
   } catch (const std::exception& error) {
-    fault_.emplace(block, Error(Status::kInternal, error.what()));
+    fault_.emplace(number, Error(Status::kInternal, error.what()));
   } catch (const Cancelled&) {
     return;
   }

@@ -35,6 +35,11 @@ class Grid : public std::enable_shared_from_this<Grid> {
   // Traps when the launch is past its time limit.
   void check_progress();
 
+  // The next few of `count` programs, from the first to before the second. None after a fault.
+  std::pair<std::uint64_t, std::uint64_t> claim_programs(std::uint64_t count);
+  // What the block or program of that number has printed.
+  void keep_output(std::uint64_t number, const std::string& text);
+
   // Enters the barrier of all blocks, and returns the number of its rounds that have passed.
   std::uint64_t arrive(std::uint64_t cycles);
   std::uint64_t rounds_passed() const { return rounds_passed_; }
@@ -46,8 +51,9 @@ class Grid : public std::enable_shared_from_this<Grid> {
   void work();
   VectorCore::Lease take_runnable_locked(VectorCore::Lease& spare);
   void retire_locked(const VectorCore& core);
+  void keep_output_locked(std::uint64_t number, const std::string& text);
   void break_deadlock_locked();
-  void fail_locked(std::uint32_t block, std::string_view place, const std::exception_ptr& failure);
+  void fail_locked(std::uint64_t number, std::string_view place, const std::exception_ptr& failure);
   void call_for_help();
 
   const LoadedKernel& kernel_;
@@ -55,14 +61,16 @@ class Grid : public std::enable_shared_from_this<Grid> {
   const std::span<const std::byte> arguments_;
   const Clock::time_point began_ = Clock::now();
   std::atomic<bool> has_help_ = false;
+  std::atomic<std::uint64_t> next_program_ = 0;
+  std::atomic<bool> programs_are_over_ = false;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::uint32_t next_block_ = 0;
   std::size_t running_ = 0;
   std::list<VectorCore::Lease> suspended_;
-  std::optional<std::pair<std::uint32_t, Error>> fault_;
-  std::map<std::uint32_t, std::string> outputs_;
+  std::optional<std::pair<std::uint64_t, Error>> fault_;
+  std::map<std::uint64_t, std::string> outputs_;
   std::size_t output_bytes_ = 0;
   std::vector<std::uint64_t> core_cycles_;
   std::uint64_t transferred_bytes_ = 0;

@@ -57,9 +57,8 @@ void VectorCore::Release::operator()(VectorCore* core) const {
 void VectorCore::begin(Grid& grid, std::uint32_t block) {
   grid_ = &grid;
   clocks_ = PipeClocks(chip_);
-  seat_ = block % grid.core_count();
-  seated_at_ = 0;
-  earlier_cycles_.clear();
+  program_.reset();
+  program_cycles_.clear();
   interrupted_before_ = false;
   abort_reason_ = failure_ = nullptr;
   core_.begin_block(grid.program().kernel(), grid.arguments(), block, grid.block_count());
@@ -132,24 +131,36 @@ void VectorCore::suspend() {
   if (abort_reason_) std::rethrow_exception(abort_reason_);
 }
 
-void VectorCore::begin_program(std::uint64_t number) {
+// Which block gets which program depends on the host, so only the programs' own time counts.
+std::optional<std::uint64_t> VectorCore::next_program(std::uint64_t count) {
   const std::uint64_t now = cycles();
   await(isa::Pipe::kAll, now);
-  earlier_cycles_.resize(grid_->core_count());
-  earlier_cycles_[seat_] += now - std::exchange(seated_at_, now);
-  seat_ = number % earlier_cycles_.size();
+  program_cycles_.resize(grid_->core_count());
+  if (program_) program_cycles_[*program_ % program_cycles_.size()] += now - program_began_;
+  if (!core_.output.empty()) grid_->keep_output(number(), std::exchange(core_.output, {}));
+  program_began_ = now;
+  interrupted_before_ = false;
+
+  if (program_ && *program_ + 1 < std::min(claimed_until_, count)) return ++*program_;
+  const auto [first, end] = grid_->claim_programs(count);
+  claimed_until_ = end;
+  program_ = first < end ? std::optional(first) : std::nullopt;
+  return program_;
 }
 
 void VectorCore::book_cycles(std::span<std::uint64_t> totals) const {
-  for (std::size_t i = 0; i < earlier_cycles_.size(); ++i) totals[i] += earlier_cycles_[i];
-  totals[seat_] += cycles() - seated_at_;
+  if (program_cycles_.empty()) totals[block() % totals.size()] += cycles();
+  for (std::size_t i = 0; i < program_cycles_.size(); ++i) totals[i] += program_cycles_[i];
+  if (program_) totals[*program_ % totals.size()] += cycles() - program_began_;
 }
 
 std::string VectorCore::describe_place() const {
-  const std::string_view unit = grid_->program().uses_cube() ? " on core " : " on vector core ";
-  if (!core_.program) return concat("block ", block(), unit, seat_);
-  const auto [x, y, z] = *core_.program;
-  return concat("program (", x, ", ", y, ", ", z, ")", unit, seat_);
+  const std::string core = concat(grid_->program().uses_cube() ? " on core " : " on vector core ",
+                                  number() % grid_->core_count());
+  const auto [x, y, z] = core_.grid;
+  if (!program_) return concat("block ", block(), core);
+  return concat("program (", *program_ % x, ", ", *program_ / x % y, ", ", *program_ / x / y, ")",
+                core);
 }
 
 void VectorCore::executed(isa::Pipe pipe, isa::Cost cost, std::uint64_t amount) {

@@ -36,6 +36,8 @@ class VectorCore final : public isa::Environment {
   void abort(std::exception_ptr reason);
 
   std::uint32_t block() const { return static_cast<std::uint32_t>(core_.block_index); }
+  // The block's number, or that of the program that it is running.
+  std::uint64_t number() const { return program_.value_or(core_.block_index); }
   std::uint64_t cycles() const { return clocks_.done_at(isa::Pipe::kAll, core_.frame.steps); }
   // Adds the block's cycles to the totals of the chip's cores.
   void book_cycles(std::span<std::uint64_t> totals) const;
@@ -60,7 +62,7 @@ class VectorCore final : public isa::Environment {
   void sync_blocks() override;
   void interrupt() override;
   void executed(isa::Pipe pipe, isa::Cost cost, std::uint64_t amount) override;
-  void begin_program(std::uint64_t number) override;
+  std::optional<std::uint64_t> next_program(std::uint64_t count) override;
   std::uint64_t signal(isa::Pipe pipe) override;
   void await(isa::Pipe pipe, std::uint64_t token) override;
 
@@ -80,10 +82,11 @@ class VectorCore final : public isa::Environment {
   Grid* grid_ = nullptr;
   // The allocations that the launch has touched from this core. They stay alive for its windows.
   std::vector<Reach> reached_;
-  // The chip's core that is being modelled, since when, and what earlier programs took on each.
-  std::size_t seat_ = 0;
-  std::uint64_t seated_at_ = 0;
-  std::vector<std::uint64_t> earlier_cycles_;
+  std::optional<std::uint64_t> program_;
+  std::uint64_t program_began_ = 0;
+  std::uint64_t claimed_until_ = 0;  // The programs from here on are other blocks'.
+  // What its finished programs took on each of the chip's cores. Empty for a plain block.
+  std::vector<std::uint64_t> program_cycles_;
   bool interrupted_before_ = false;
   std::uint64_t unchecked_amount_ = 0;
   const std::function<bool()>* ready_ = nullptr;

@@ -28,6 +28,7 @@ constexpr ArithmeticCode code_for(Result (* /*signature*/)(Inputs...),
         const std::array from{inputs[kPosition]...};
 #ifndef __clang__
 #pragma GCC ivdep
+#pragma GCC unroll 2
 #endif
         for (std::size_t lane = 0; lane < lanes; ++lane) {
           write<Stored<Result>>(

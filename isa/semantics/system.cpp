@@ -9,9 +9,15 @@ namespace vaccel::isa::pipe {
 void BlockIndex(Core& core, Call& call) { call.result = core.block_index; }
 void BlockCount(Core& core, Call& call) { call.result = core.block_count; }
 
-void BeginProgram(Core& core, Call& call) {
-  core.program = {call[1], call[2], call[3]};
-  core.environment.begin_program(call[0]);
+void NextProgram(Core& core, Call& call) {
+  std::uint64_t count = 1;
+  for (const std::uint64_t length : call.operands<3>()) {
+    if (__builtin_mul_overflow(count, length, &count) || count > kMaxPrograms) {
+      trap("a grid may have at most ", kMaxPrograms, " programs");
+    }
+  }
+  core.grid = call.operands<3>();
+  call.result = core.environment.next_program(count).value_or(~std::uint64_t{0});
 }
 
 void DeclareTensor(Core& core, Call& call) {

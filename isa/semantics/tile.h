@@ -1,6 +1,8 @@
 // How the instructions of isa/table/tile.inc see their operands.
 #pragma once
 
+#include <cstring>
+
 #include "isa/core.h"
 #include "isa/engine/step.h"
 #include "isa/semantics/number.h"
@@ -16,12 +18,39 @@ decltype(auto) visit_size(std::size_t bytes, Visit visit) {
   return bytes == 4 ? visit(std::uint32_t{}) : visit(std::uint64_t{});
 }
 
+template <class T>
+void fill_lanes(std::byte* lanes, T value, std::size_t count) {
+  using Vector [[gnu::vector_size(32)]] = T;
+  const std::size_t bytes = count * sizeof(T);
+  if (bytes < sizeof(Vector)) {
+    for (std::size_t at = 0; at < bytes; at += sizeof(T)) write(lanes + at, value);
+    return;
+  }
+  const Vector values = Vector{} + value;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at + sizeof(Vector) < bytes; at += sizeof(Vector))
+    write(lanes + at, values);
+  write(lanes + bytes - sizeof(Vector), values);
+}
+
 inline void spread(std::byte* lanes, const std::byte* scalar, std::size_t bytes,
                    std::size_t count) {
-  visit_size(bytes, [=]<class T>(T) {
-    const T value = read<T>(scalar);
-    for (std::size_t lane = 0; lane < count; ++lane) write(lanes + lane * sizeof(T), value);
-  });
+  visit_size(bytes, [=]<class T>(T) { fill_lanes(lanes, read<T>(scalar), count); });
+}
+
+// A row of a tile is often too short to repay a call of memcpy.
+inline void copy_short(std::byte* to, const std::byte* from, std::size_t bytes) {
+  using Vector [[gnu::vector_size(32)]] = char;
+  constexpr std::size_t kLongest = 512;
+  if (bytes < sizeof(Vector) || bytes > kLongest) {
+    std::memcpy(to, from, bytes);
+    return;
+  }
+  const std::size_t last = bytes - sizeof(Vector);
+  for (std::size_t at = 0;; at = std::min(at + sizeof(Vector), last)) {
+    write(to + at, read<Vector>(from + at));
+    if (at == last) return;
+  }
 }
 
 struct Lanes {

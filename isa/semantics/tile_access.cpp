@@ -19,7 +19,7 @@ enum Position : std::uint8_t {
   kMask,
 };
 
-// A row that is not one run is tried again in pieces of this many lanes.
+// A row that is not evenly spaced is tried again in pieces of this many lanes.
 constexpr std::size_t kPieceLanes = 64;
 
 // From the first active lane to the last.
@@ -27,6 +27,8 @@ struct Span {
   std::size_t begin = 0;
   std::size_t end = 0;
   bool is_solid = true;
+
+  std::size_t size() const { return end - begin; }
 };
 
 // `mask` is a scalar, or has at least `count` lanes.
@@ -42,6 +44,19 @@ Span active_span(Lanes mask, std::size_t count) {
   return {begin, end, !std::memchr(first, 0, end - begin)};
 }
 
+// Whether the lanes of `span` differ by one amount from each to the next.
+template <class T>
+bool is_evenly_spaced(Lanes lanes, Span span) {
+  if (lanes.count == 1 || span.size() <= 2) return true;
+  const T step = lanes.at<T>(span.begin + 1) - lanes.at<T>(span.begin);
+  T differences = 0;
+  for (std::size_t lane = span.begin + 1; lane < span.end; ++lane) {
+    const std::byte* const at = lanes.data + lane * sizeof(T);
+    differences |= (read<T>(at) - read<T>(at - sizeof(T))) ^ step;
+  }
+  return differences == 0;
+}
+
 // Holds accesses to their tensor, or else to any allocation.
 class Bounds {
  public:
@@ -53,39 +68,37 @@ class Bounds {
     if (tensor_->is_on_device) use_tensor();
   }
 
-  std::size_t memory_bytes() const { return bytes_; }
+  std::size_t memory_bytes() const { return positions_; }
 
-  // `lane` and `stride` only serve the message.
-  std::byte* check(std::uint64_t address, std::size_t count, std::size_t lane, std::size_t stride) {
-    if (!admits(address, count * element_) || (address & (element_ - 1)) != 0) [[unlikely]] {
-      look_up(address, count, lane, stride);
-    }
+  bool admits(std::uint64_t address) const {
+    return address - start_ < positions_ && (address & (element_ - 1)) == 0;
+  }
+
+  // Traps, or leaves the bounds at those around the address. `lane` only serves the message.
+  std::byte* check(std::uint64_t address, std::size_t lane) {
+    if (!admits(address)) [[unlikely]]
+      look_up(address, lane);
     return std::bit_cast<std::byte*>(address);
   }
 
  private:
-  bool admits(std::uint64_t address, std::uint64_t size) const {
-    return size <= bytes_ && address - start_ <= bytes_ - size;
-  }
-
   void use_tensor() {
     start_ = tensor_->start;
-    bytes_ = tensor_->bytes;
+    positions_ = tensor_->bytes - std::min<std::uint64_t>(tensor_->bytes, element_ - 1);
   }
 
-  [[gnu::noinline]] void look_up(std::uint64_t address, std::size_t count, std::size_t lane,
-                                 std::size_t stride) {
+  [[gnu::noinline]] void look_up(std::uint64_t address, std::size_t lane) {
     const bool is_bounded = tensor_ && core_.checks && tensor_->bytes != kUnknownSize;
     if (is_bounded) {
       use_tensor();
-      if (!admits(address, count * element_)) reject(address, lane, stride);
-      find_memory(start_, bytes_, 1);
+      if (address - start_ >= positions_) reject(address, lane);
+      find_memory(start_, tensor_->bytes, 1);
       tensor_->is_on_device = true;
     }
-    const Window window = find_memory(address, count * element_, element_);
+    const Window window = find_memory(address, element_, element_);
     if (is_bounded) return;
     start_ = window.start;
-    bytes_ = window.positions + count * element_ - 1;
+    positions_ = window.positions;
   }
 
   Window find_memory(std::uint64_t address, std::uint64_t size, std::uint64_t alignment) const {
@@ -97,14 +110,11 @@ class Bounds {
     }
   }
 
-  [[noreturn]] void reject(std::uint64_t address, std::size_t lane, std::size_t stride) const {
-    const std::uint64_t inside =
-        admits(address, element_) ? (start_ + bytes_ - address) / element_ : 0;
-    const auto size = static_cast<std::int64_t>(element_);
-    trap("lane ", lane + inside * stride, ' ', verb_, " element ",
-         static_cast<std::int64_t>(address + inside * element_ - start_) / size,
-         " of the storage of ", core_.string_at(tensor_->name), ", which has ", bytes_ / element_,
-         " elements of ", element_, " bytes");
+  [[noreturn]] void reject(std::uint64_t address, std::size_t lane) const {
+    trap("lane ", lane, ' ', verb_, " element ",
+         static_cast<std::int64_t>(address - start_) / static_cast<std::int64_t>(element_),
+         " of the storage of ", core_.string_at(tensor_->name), ", which has ",
+         tensor_->bytes / element_, " elements of ", element_, " bytes");
   }
 
   Core& core_;
@@ -112,7 +122,7 @@ class Bounds {
   const std::size_t element_;
   const std::string_view verb_;
   std::uint64_t start_ = 0;
-  std::uint64_t bytes_ = 0;
+  std::uint64_t positions_ = 0;  // At which an element may start.
 };
 
 // S is the unsigned type of the offsets, so that they wrap.
@@ -132,7 +142,7 @@ class Walk {
         mask_(call.sized(kMask, 1, width_, call[0].count)),
         bounds_(core, call.scalar(kTensor), element_, verb),
         mover_(mover) {
-    if (scale_ != 1 && scale_ != element_) trap("the scale must be 1 or the size of an element");
+    if (scale_ == 0 || scale_ > sizeof(std::uint64_t)) trap("the scale must be from 1 to 8");
   }
 
   // Returns the bytes that the chip would transfer.
@@ -140,18 +150,19 @@ class Walk {
     const Span rows = active_span(row_mask_, rows_);
     const bool rows_are_alike = column_.count <= width_ && mask_.count <= width_;
     Span lanes;
-    bool is_run = false;
+    bool is_even = false;
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       if (!rows.is_solid && !row_mask_.at<bool>(row)) continue;
       if (row == rows.begin || !rows_are_alike) {
         lanes = active_span(of_row(mask_, row, 1), width_);
-        is_run = lanes.is_solid && is_dense(row, lanes);
-        if (row == rows.begin && rows_are_alike && !is_run && are_adjacent(rows, lanes)) {
-          walk_columns(rows, lanes);
-          break;
-        }
+        is_even = has_even_columns(row, lanes);
       }
-      if (!is_run || !try_run(row, lanes)) walk_pieces(row, lanes);
+      if (row == rows.begin && rows_are_alike && is_even && rows.is_solid &&
+          is_evenly_spaced<std::uint64_t>(base_, rows) && is_evenly_spaced<S>(row_, rows) &&
+          try_patch(rows, lanes)) {
+        break;
+      }
+      if (!is_even || !try_patch({row, row + 1}, lanes)) walk_pieces(row, lanes);
     }
     return transferred_;
   }
@@ -173,58 +184,40 @@ class Walk {
     return base + scale_ * static_cast<std::uint64_t>(static_cast<std::make_signed_t<S>>(offset));
   }
 
-  // Whether the offsets rise by one element from lane to lane, wrapping aside.
-  bool is_dense(std::size_t row, Span lanes) const {
-    const S wanted = static_cast<S>(scale_ == 1 ? element_ : 1) - step_;
-    const Lanes column = of_row(column_, row, sizeof(S));
-    if (column.count == 1) return wanted == 0 || lanes.end - lanes.begin <= 1;
-    S differences = 0;
-    for (std::size_t lane = lanes.begin + 1; lane < lanes.end; ++lane) {
-      const std::byte* const at = column.data + lane * sizeof(S);
-      differences |= (read<S>(at) - read<S>(at - sizeof(S))) ^ wanted;
-    }
-    return differences == 0;
+  bool has_even_columns(std::size_t row, Span lanes) const {
+    return lanes.is_solid && is_evenly_spaced<S>(of_row(column_, row, sizeof(S)), lanes);
   }
 
-  // Whether the tile is read against the grain, each column being one run.
-  bool are_adjacent(Span rows, Span lanes) const {
-    const std::size_t last = rows.end - 1;
-    if (!rows.is_solid || !lanes.is_solid || last == rows.begin) return false;
-    if (base_.count > 1 && row_.count > 1) return false;
+  // For evenly spaced offsets. If none of the corners has wrapped or is out of bounds, no lane is.
+  bool try_patch(Span rows, Span lanes) {
+    if (lanes.size() == 0) return true;
     const std::uint64_t first = address(rows.begin, lanes.begin);
-    for (std::size_t row = rows.begin; row <= last; ++row) {
-      if (address(row, lanes.begin) != first + (row - rows.begin) * element_) return false;
-    }
-    for (std::size_t lane = lanes.begin; lane < lanes.end; ++lane) {
-      if (address(last, lane) - address(rows.begin, lane) != (last - rows.begin) * element_) {
-        return false;
-      }
-    }
+    const auto pitch = [&](Span along, std::size_t row, std::size_t lane) {
+      return static_cast<std::ptrdiff_t>(along.size() > 1 ? address(row, lane) - first : element_);
+    };
+    Patch patch{rows.begin * width_ + lanes.begin, width_, rows.size(), lanes.size()};
+    patch.memory = bounds_.check(first, patch.lane);
+    patch.memory_bytes = bounds_.memory_bytes();
+    patch.row_pitch = pitch(rows, rows.begin + 1, lanes.begin);
+    patch.column_pitch = pitch(lanes, rows.begin, lanes.begin + 1);
+    // Admitting the neighbours too keeps the pitches aligned, and too small to overflow.
+    const auto fits = [&](std::size_t row, std::size_t lane) {
+      const std::uint64_t at = address(rows.begin + row, lanes.begin + lane);
+      return bounds_.admits(at) && at == std::bit_cast<std::uint64_t>(patch.place(row, lane));
+    };
+    const std::size_t bottom = patch.rows - 1, right = patch.columns - 1;
+    if (right != 0 && !(fits(0, 1) && fits(0, right))) return false;
+    if (bottom != 0 && !(fits(1, 0) && fits(bottom, 0) && fits(bottom, right))) return false;
+    mover_.move_patch(patch);
+    transferred_ += std::min(patch.rows * bytes_of_line(patch.columns, patch.column_pitch),
+                             patch.columns * bytes_of_line(patch.rows, patch.row_pitch));
     return true;
   }
 
-  void walk_columns(Span rows, Span lanes) {
-    for (std::size_t lane = lanes.begin; lane < lanes.end; ++lane) {
-      move_run(rows.begin * width_ + lane, width_, address(rows.begin, lane),
-               rows.end - rows.begin);
-    }
-  }
-
-  // For dense lanes. It fails if their offsets wrap.
-  bool try_run(std::size_t row, Span lanes) {
-    if (lanes.begin == lanes.end) return true;
-    const std::size_t count = lanes.end - lanes.begin;
-    const std::uint64_t first = address(row, lanes.begin);
-    if (address(row, lanes.end - 1) != first + (count - 1) * element_) return false;
-    move_run(row * width_ + lanes.begin, 1, first, count);
-    return true;
-  }
-
-  void move_run(std::size_t lane, std::size_t stride, std::uint64_t first, std::size_t count) {
-    std::byte* const memory = bounds_.check(first, count, lane, stride);
-    mover_.memory_bytes = bounds_.memory_bytes();
-    mover_.move_run(lane, stride, memory, count);
-    transferred_ += round_up(count * element_, std::size_t{kBlockBytes});
+  // The chip transfers whole blocks.
+  std::uint64_t bytes_of_line(std::size_t count, std::ptrdiff_t pitch) const {
+    const auto step = std::min(static_cast<std::uint64_t>(std::abs(pitch)), kBlockBytes);
+    return round_up((count - 1) * step + element_, kBlockBytes);
   }
 
   void walk_pieces(std::size_t row, Span lanes) {
@@ -232,8 +225,8 @@ class Walk {
     const auto base = base_.at<std::uint64_t>(row);
     const S start = row_.at<S>(row);
     for (std::size_t begin = lanes.begin; begin < lanes.end; begin += kPieceLanes) {
-      const Span piece{begin, std::min(begin + kPieceLanes, lanes.end)};
-      if (lanes.is_solid && is_dense(row, piece) && try_run(row, piece)) continue;
+      const Span piece{begin, std::min(begin + kPieceLanes, lanes.end), lanes.is_solid};
+      if (has_even_columns(row, piece) && try_patch({row, row + 1}, piece)) continue;
       std::array<std::byte*, kPieceLanes> places;
       std::uint64_t last_block = 0, blocks = 0;
       for (std::size_t lane = begin; lane < piece.end; ++lane) {
@@ -241,11 +234,11 @@ class Walk {
         if (!mask.at<bool>(lane)) continue;
         const std::uint64_t at =
             place(base, start + column.at<S>(lane) + step_ * static_cast<S>(lane));
-        places[lane - begin] = bounds_.check(at, 1, row * width_ + lane, 1);
+        places[lane - begin] = bounds_.check(at, row * width_ + lane);
         blocks += std::exchange(last_block, at / kBlockBytes) != at / kBlockBytes;
       }
       transferred_ += blocks * kBlockBytes;
-      mover_.move_each(row * width_ + begin, std::span(places).first(piece.end - begin));
+      mover_.move_each(row * width_ + begin, std::span(places).first(piece.size()));
     }
   }
 

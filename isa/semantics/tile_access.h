@@ -5,17 +5,30 @@
 
 namespace vaccel::isa {
 
+// A rectangle of lanes whose places are evenly spaced both ways.
+struct Patch {
+  std::size_t lane;   // The first.
+  std::size_t width;  // Of the whole tile.
+  std::size_t rows;
+  std::size_t columns;
+  std::byte* memory;
+  std::ptrdiff_t row_pitch;  // In bytes.
+  std::ptrdiff_t column_pitch;
+  // The size of the tensor or allocation that it lies in.
+  std::size_t memory_bytes;
+
+  std::byte* place(std::size_t row, std::size_t column) const {
+    return memory + static_cast<std::ptrdiff_t>(row) * row_pitch +
+           static_cast<std::ptrdiff_t>(column) * column_pitch;
+  }
+};
+
 // Is told of every active lane once. All the memory that it is given has been checked.
 class LaneMover {
  public:
-  // `count` adjacent elements belong to every `stride`th lane from `lane` on.
-  virtual void move_run(std::size_t lane, std::size_t stride, std::byte* memory,
-                        std::size_t count) = 0;
+  virtual void move_patch(const Patch& patch) = 0;
   // One place for each lane from `lane` on; null for one that is not active.
   virtual void move_each(std::size_t lane, std::span<std::byte* const> places) = 0;
-
-  // The size of the tensor or allocation that the latest places lie in.
-  std::size_t memory_bytes = 0;
 
  protected:
   ~LaneMover() = default;

@@ -14,10 +14,10 @@ void visit_combiner(std::uint64_t mode, Visit visit) {
   };
   // NOLINTBEGIN(misc-redundant-expression): a != a finds NaN in a vector too.
   if (is(Combiner::kMax)) {
-    return visit([]<class V>(V a, V b) -> V { return (a < b) | (a != a) ? b : a; }, T{});
+    return visit([]<class V>(V a, V b) -> V { return a != a ? b : b > a ? b : a; }, T{});
   }
   if (is(Combiner::kMin)) {
-    return visit([]<class V>(V a, V b) -> V { return (b < a) | (a != a) ? b : a; }, T{});
+    return visit([]<class V>(V a, V b) -> V { return a != a ? b : b < a ? b : a; }, T{});
   }
   // NOLINTEND(misc-redundant-expression)
   // The second argument has the type to compute in: unsigned integers may wrap.

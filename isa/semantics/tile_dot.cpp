@@ -84,9 +84,11 @@ void multiply_strip(Matrix d, Matrix a, const std::byte* strip, std::size_t rows
 }
 
 template <class T, Type kSource>
-void widen_line(std::byte* __restrict to, const std::byte* __restrict from, std::size_t count) {
+[[gnu::always_inline]] inline void widen_line(std::byte* __restrict to,
+                                              const std::byte* __restrict from, std::size_t count) {
   std::size_t done = 0;
   if constexpr (kSource != Type::kF64) {
+#pragma GCC unroll 4
     for (; done + lanes::kLanes <= count; done += lanes::kLanes) {
       write(to + done * sizeof(T), lanes::load<kSource>(from, done / lanes::kLanes));
     }

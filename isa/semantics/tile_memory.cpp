@@ -5,6 +5,7 @@
 
 #include "isa/semantics/tile_access.h"
 #include "isa/semantics/tile_combine.h"
+#include "isa/semantics/transpose.h"
 #include "isa/streaming.h"
 
 namespace vaccel::isa::tile {
@@ -12,16 +13,23 @@ namespace {
 
 constexpr std::size_t kValue = 10;  // The first operand after those that give the addresses.
 
+// A tensor this small is likely to be in the nearer caches already.
+constexpr std::size_t kHostCacheBytes = 256 << 10;
+
 // Calls `move(lane, memory)` for each lane.
 template <class T, class Move>
 class EachLane : public LaneMover {
  public:
   explicit EachLane(Move move) : move_(move) {}
 
-  void move_run(std::size_t lane, std::size_t stride, std::byte* memory,
-                std::size_t count) override {
+  void move_patch(const Patch& given) override {
     const Move move = move_;
-    for (std::size_t i = 0; i < count; ++i) move(lane + i * stride, memory + i * sizeof(T));
+    const Patch patch = given;
+    for (std::size_t row = 0; row < patch.rows; ++row) {
+      for (std::size_t column = 0; column < patch.columns; ++column) {
+        move(patch.lane + row * patch.width + column, patch.place(row, column));
+      }
+    }
   }
 
   void move_each(std::size_t lane, std::span<std::byte* const> places) override {
@@ -52,22 +60,41 @@ class Copier final : public EachLane<T, CopyLane<T, kStores>> {
  public:
   explicit Copier(std::byte* tile) : Base({tile}), tile_(tile) {}
 
-  void move_run(std::size_t lane, std::size_t stride, std::byte* memory,
-                std::size_t count) override {
-    std::byte* const held = tile_ + lane * sizeof(T);
-    if (stride != 1 || count == 1) {
-      Base::move_run(lane, stride, memory, count);
+  void move_patch(const Patch& patch) override {
+    constexpr std::ptrdiff_t kSize = sizeof(T);
+    const Rows<std::byte> held{tile_ + patch.lane * sizeof(T),
+                               static_cast<std::ptrdiff_t>(patch.width) * kSize};
+    if (patch.columns > 1 && patch.column_pitch == kSize) {
+      const bool is_one_run = patch.columns == patch.width && patch.row_pitch == held.pitch;
+      const std::size_t runs = is_one_run ? 1 : patch.rows;
+      copy_runs(held, patch, runs, patch.rows / runs * patch.columns * sizeof(T));
+    } else if (patch.rows == 1 || patch.row_pitch != kSize) {
+      Base::move_patch(patch);
     } else if (kStores) {
-      if (!writer_) writer_.emplace(this->memory_bytes);
-      writer_->copy(memory, held, count * sizeof(T));
+      transpose<T>({patch.memory, patch.column_pitch}, {held.first, held.pitch}, patch.rows,
+                   patch.columns);
     } else {
-      copy_and_prefetch(held, memory, count * sizeof(T), count * sizeof(T));
+      transpose<T>(held, {patch.memory, patch.column_pitch}, patch.columns, patch.rows);
     }
   }
 
  private:
+  static void copy_runs(Rows<std::byte> held, const Patch& patch, std::size_t runs,
+                        std::size_t bytes) {
+    if (kStores) {
+      const StreamingWriter writer(
+          bytes < StreamingWriter::kLeastStreamedBytes ? 0 : patch.memory_bytes);
+      for (std::size_t run = 0; run < runs; ++run)
+        writer.copy(patch.place(run, 0), held.at(run, 0), bytes);
+    } else if (runs == 1 && patch.memory_bytes > kHostCacheBytes) {
+      copy_and_prefetch(held.first, patch.memory, bytes, bytes);
+    } else {
+      for (std::size_t run = 0; run < runs; ++run)
+        copy_short(held.at(run, 0), patch.place(run, 0), bytes);
+    }
+  }
+
   std::byte* tile_;
-  std::optional<StreamingWriter> writer_;
 };
 
 // Replaces the bits at each place with `update(lane, bits)`, and keeps the old ones.

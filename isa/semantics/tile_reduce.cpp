@@ -10,7 +10,8 @@ namespace {
 using namespace type_sets;
 
 template <class T, class Combine>
-T reduce_line(const std::byte* line, std::size_t length, Combine combine) {
+[[gnu::always_inline]] inline T reduce_line(const std::byte* line, std::size_t length,
+                                            Combine combine) {
   using Vector [[gnu::vector_size(32)]] = T;
   constexpr std::size_t kLanes = sizeof(Vector) / sizeof(T);
   const auto vector_at = [line](std::size_t lane) { return read<Vector>(line + lane * sizeof(T)); };
@@ -52,6 +53,23 @@ void combine_rows(std::byte* to, const std::byte* a, const std::byte* b, std::si
   }
 }
 
+template <class T, class Combine>
+void reduce(Lanes result, const std::byte* input, std::size_t length, std::size_t inner,
+            Combine combine) {
+  const std::size_t row = inner * sizeof(T);
+  for (std::size_t at = 0; at < result.count * sizeof(T); at += row) {
+    std::byte* const to = result.data + at;
+    const std::byte* const from = input + at * length;
+    if (inner == 1) {
+      write(to, reduce_line<T>(from, length, combine));
+      continue;
+    }
+    std::memcpy(to, from, row);
+    for (std::size_t i = 1; i < length; ++i)
+      combine_rows<T>(to, to, from + i * row, inner, combine);
+  }
+}
+
 }  // namespace
 
 void Reduce(Core& /*core*/, TileCall& call) {
@@ -61,19 +79,7 @@ void Reduce(Core& /*core*/, TileCall& call) {
   const std::size_t inner = call.divisor(3, result.count);
   visit_type<kI32 | kU32 | kI64 | kU64 | kF32 | kF64>(call.type, [&]<Type kType>() {
     visit_combiner<Host<kType>>(call.scalar(2), [&]<class T>(auto combine, T) {
-      const std::size_t row = inner * sizeof(T);
-      for (std::size_t at = 0; at < result.count * sizeof(T); at += row) {
-        std::byte* const to = result.data + at;
-        const std::byte* const from = input + at * length;
-        if (inner == 1) {
-          write(to, reduce_line<T>(from, length, combine));
-          continue;
-        }
-        std::memcpy(to, from, row);
-        for (std::size_t i = 1; i < length; ++i) {
-          combine_rows<T>(to, to, from + i * row, inner, combine);
-        }
-      }
+      reduce<T>(result, input, length, inner, combine);
     });
   });
   call.charge(1);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "isa/semantics/tile.h"
+#include "isa/semantics/transpose.h"
 
 namespace vaccel::isa::tile {
 namespace {
@@ -14,15 +15,26 @@ struct Axis {
 };
 
 template <class T>
-void copy_line(std::byte* __restrict to, const std::byte* __restrict from, Axis axis) {
+void copy_plane(std::byte* __restrict to, const std::byte* __restrict from, Axis outer,
+                Axis inner) {
   constexpr std::ptrdiff_t kSize = sizeof(T);
-  if (axis.to == 1 && axis.from == 1) {
-    std::memcpy(to, from, static_cast<std::size_t>(axis.length * kSize));
-  } else if (axis.to == 1 && axis.from == 0) {
-    spread(to, from, sizeof(T), static_cast<std::size_t>(axis.length));
+  const Rows<std::byte> target{to, outer.to * kSize};
+  const Rows<const std::byte> source{from, outer.from * kSize};
+  const auto lines = static_cast<std::size_t>(outer.length),
+             length = static_cast<std::size_t>(inner.length);
+  if (inner.to == 1 && inner.from == 1) {
+    for (std::size_t i = 0; i < lines; ++i)
+      copy_short(target.at(i, 0), source.at(i, 0), length * sizeof(T));
+  } else if (inner.to == 1 && inner.from == 0) {
+    for (std::size_t i = 0; i < lines; ++i)
+      fill_lanes(target.at(i, 0), read<T>(source.at(i, 0)), length);
+  } else if (inner.to == 1 && outer.from == 1) {
+    transpose<T>(target, {from, inner.from * kSize}, length, lines);
   } else {
-    for (std::ptrdiff_t i = 0; i < axis.length; ++i) {
-      write(to + i * axis.to * kSize, read<T>(from + i * axis.from * kSize));
+    for (std::size_t i = 0; i < lines; ++i) {
+      for (std::ptrdiff_t at = 0; at < inner.length * kSize; at += kSize) {
+        write(target.at(i, 0) + at * inner.to, read<T>(source.at(i, 0) + at * inner.from));
+      }
     }
   }
 }
@@ -31,15 +43,10 @@ template <class T>
 void copy_axes(std::byte* to, const std::byte* from, std::span<const Axis> axes) {
   constexpr std::ptrdiff_t kSize = sizeof(T);
   const Axis axis = axes.front();
-  if (axes.size() == 1) return copy_line<T>(to, from, axis);
+  if (axes.size() == 1) return copy_plane<T>(to, from, {1, 0, 0}, axis);
+  if (axes.size() == 2) return copy_plane<T>(to, from, axis, axes[1]);
   for (std::ptrdiff_t i = 0; i < axis.length; ++i) {
-    std::byte* const target = to + i * axis.to * kSize;
-    const std::byte* const source = from + i * axis.from * kSize;
-    if (axes.size() == 2) {
-      copy_line<T>(target, source, axes[1]);
-    } else {
-      copy_axes<T>(target, source, axes.subspan(1));
-    }
+    copy_axes<T>(to + i * axis.to * kSize, from + i * axis.from * kSize, axes.subspan(1));
   }
 }
 

@@ -1,4 +1,6 @@
 // Instructions that exchange rows and columns.
+#include "isa/semantics/transpose.h"
+
 #include <cstring>
 
 #include "isa/semantics/operand_checks.h"
@@ -11,15 +13,13 @@ using namespace type_sets;
 
 constexpr std::size_t kSide = 16;
 
-// `from` has `rows` rows, and does not overlap `to`.
 template <class T>
-void transpose(std::byte* __restrict to, const std::byte* __restrict from, std::uint64_t rows,
-               std::uint64_t columns) {
-  for (std::uint64_t c = 0; c < columns; ++c) {
-    for (std::uint64_t r = 0; r < rows; ++r) {
-      write(to + (c * rows + r) * sizeof(T), read<T>(from + (r * columns + c) * sizeof(T)));
-    }
-  }
+void transpose_dense(std::byte* to, const std::byte* from, std::uint64_t rows,
+                     std::uint64_t columns) {
+  const auto pitch = [](std::uint64_t length) {
+    return static_cast<std::ptrdiff_t>(length * sizeof(T));
+  };
+  transpose<T>({to, pitch(rows)}, {from, pitch(columns)}, rows, columns);
 }
 
 // Sixteen blocks that move on together from one repeat to the next.
@@ -56,8 +56,8 @@ void TransposeSquare(Core& core, Call& call) {
   using Square = std::array<std::byte, kSide * kBlockBytes>;
   const auto [to, from] = call.operands<2>();
   const auto square = read<Square>(core.ub(from, sizeof(Square), "the source"));
-  transpose<std::uint16_t>(core.ub(to, sizeof(Square), "the destination"), square.data(), kSide,
-                           kSide);
+  transpose_dense<std::uint16_t>(core.ub(to, sizeof(Square), "the destination"), square.data(),
+                                 kSide, kSide);
   call.amount = sizeof(Square) / kRepeatBytes;
 }
 
@@ -69,7 +69,7 @@ void TransposePlanes(Core& core, Call& call) {
     const std::byte* source = core.ub(from, size, "the source");
     require_apart({result, size}, {source, size});
     for (std::uint64_t done = 0; done < size; done += size / planes) {
-      transpose<T>(result + done, source + done, rows, columns);
+      transpose_dense<T>(result + done, source + done, rows, columns);
     }
     call.amount = (size + kRepeatBytes - 1) / kRepeatBytes;
   });
@@ -93,7 +93,7 @@ void TransposeLists(Core& core, Call& call) {
       for (std::size_t i = 0; i < kSide; ++i) {
         std::memcpy(&before[i * kUsed], sources.block(r, i) + from_start, kUsed);
       }
-      transpose<T>(after.data(), before.data(), kSide, kUsed / sizeof(T));
+      transpose_dense<T>(after.data(), before.data(), kSide, kUsed / sizeof(T));
       for (std::size_t i = 0; i < kSide; ++i) {
         std::memcpy(results.block(r, i) + to_start, &after[i * kUsed], kUsed);
       }

@@ -3,7 +3,7 @@
 // clang-format off
 VACCEL_INSTRUCTION(BlockIndex, "block_index", kS, kScalar, kNone, kNone, "=d:i64", "The block's number in its launch.")
 VACCEL_INSTRUCTION(BlockCount, "block_count", kS, kScalar, kNone, kNone, "=d:i64", "The number of blocks in the launch.")
-VACCEL_INSTRUCTION(BeginProgram, "begin_program", kS, kScalar, kNone, kNone, "number:count x:i64 y:i64 z:i64", "For a block that runs one program of a larger grid after another. It waits for all pipes. What follows is timed on the core that a block of that number would get, and a fault names x, y and z.")
+VACCEL_INSTRUCTION(NextProgram, "next_program", kS, kScalar, kNone, kNone, "=number:i64 x:count y:count z:count", "For blocks that share a grid of x by y by z programs, 2^40 at most. It waits for all pipes, and gives a program that no block has had; x varies fastest. Up to the next of these, the block counts as a block of that number, in time, output and faults. It gives -1 when none is left, and blocks that have not started by then never do.")
 VACCEL_INSTRUCTION(DeclareTensor, "tensor", kS, kScalar, kNone, kNone, "=tensor:i64 start:i64 bytes:count name:flat_in", "Numbers a range of memory, from 1, so that tile accesses can be held to it. They are not while checks are off, or if bytes is -1.")
 VACCEL_INSTRUCTION(CopyBytes, "copy_bytes", kS, kScalarBytes, kNone, kNone, "to:flat_out from:flat_in bytes:count", "Copies with the scalar unit, at any alignment. The ranges may overlap.")
 VACCEL_INSTRUCTION(FillBytes, "fill_bytes", kS, kScalarBytes, kNone, kNone, "to:flat_out value:i64 bytes:count", "Fills with the low byte of value, at any alignment.")

@@ -10,7 +10,7 @@ void remove_dead_code(Kernel& kernel) {
   std::vector<std::size_t> pending;
   for (std::size_t pc = 0; pc < kernel.code.size(); ++pc) {
     const InstructionInfo& info = info_of(kernel.code[pc].opcode);
-    if (info.has_result() && info.cost != Cost::kTransfer) {
+    if (info.has_result() && info.group != Group::kPipe && info.cost != Cost::kTransfer) {
       writers[kernel.code[pc].operands[0].value].push_back(pc);
     } else {
       pending.push_back(pc);

@@ -61,24 +61,18 @@ void emit_kernel(const Source& source, Lowerer& lowerer, Lowered& lowered) {
                        name.empty() ? concat("argument ", arguments.size()) : name));
   }
 
-  const Tile block = builder.fresh(Type::kI64), blocks = builder.fresh(Type::kI64);
-  builder.put("block_index", {block});
-  builder.put("block_count", {blocks});
-  const Tile programs =
-      builder.apply(Opcode::kMul, {grid[0], builder.apply(Opcode::kMul, {grid[1], grid[2]})});
-  const auto first_of = [&](std::int64_t later) {
-    const Tile index = builder.apply(Opcode::kAdd, {block, integer(Type::kI64, later)});
-    return builder.apply(Opcode::kDiv, {builder.apply(Opcode::kMul, {programs, index}), blocks});
+  const Tile number = builder.fresh(Type::kI64);
+  const auto take_program = [&] {
+    builder.put("next_program", {number, grid[0], grid[1], grid[2]});
+    return builder.apply(Opcode::kLessEqual, {integer(Type::kI64, 0), number});
   };
-  builder.repeat(first_of(0), first_of(1), [&](const Tile& number) {
-    const Tile rest = builder.apply(Opcode::kDiv, {number, grid[0]});
-    const std::array id{builder.apply(Opcode::kRem, {number, grid[0]}),
-                        builder.apply(Opcode::kRem, {rest, grid[1]}),
-                        builder.apply(Opcode::kDiv, {rest, grid[1]})};
-    builder.put("begin_program", {number, id[0], id[1], id[2]});
-    for (std::size_t axis = 0; axis < id.size(); ++axis) {
-      lowerer.program_id[axis] = builder.cast(Type::kI32, id[axis]);
+  builder.loop(take_program, [&] {
+    Tile rest = number;
+    for (std::size_t axis = 0; axis < grid.size(); ++axis) {
+      lowerer.program_id[axis] =
+          builder.cast(Type::kI32, builder.apply(Opcode::kRem, {rest, grid[axis]}));
       lowerer.program_count[axis] = builder.cast(Type::kI32, grid[axis]);
+      rest = builder.apply(Opcode::kDiv, {rest, grid[axis]});
     }
     lowerer.call(function, arguments, {});
   });

@@ -8,9 +8,7 @@ namespace vaccel::isa::triton {
 
 // A launch's arguments are 8-byte words: the grid's three lengths, then for each parameter its
 // value in the low bytes. A pointer is followed by the start and the size of its tensor's storage;
-// the size may be kUnknownSize. Each block runs an equal share of the grid's programs, so there may
-// be no more blocks than programs, and at most kMaxPrograms of those.
-inline constexpr std::uint64_t kMaxPrograms = std::uint64_t{1} << 40;
+// the size may be kUnknownSize. The blocks, however many, share the grid's programs.
 
 struct BufferNeeds {
   std::size_t unified_buffer_bytes = 0;

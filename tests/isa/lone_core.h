@@ -22,6 +22,7 @@ class LoneCore final : public Environment {
 
   // Throws Trap.
   void run(const Program& program, Engine engine, std::span<const std::byte> arguments = {}) {
+    programs_run = 0;
     core.begin_block(program.kernel(), arguments, 0, 1);
     program.run(core, engine);
   }
@@ -41,13 +42,17 @@ class LoneCore final : public Environment {
     if (core.frame.steps > most_steps) trap("too many steps");
   }
 
+  std::optional<std::uint64_t> next_program(std::uint64_t count) override {
+    return programs_run < count ? std::optional(programs_run++) : std::nullopt;
+  }
+
   void sync_blocks() override {}
   void executed(Pipe /*pipe*/, Cost /*cost*/, std::uint64_t /*amount*/) override {}
-  void begin_program(std::uint64_t /*number*/) override {}
   std::uint64_t signal(Pipe /*pipe*/) override { return 0; }
   void await(Pipe /*pipe*/, std::uint64_t /*token*/) override {}
 
   std::uint64_t most_steps = 1'000'000'000;
+  std::uint64_t programs_run = 0;
   std::vector<std::byte> global;
   alignas(64) std::array<std::byte, kUnifiedBytes> unified{};
   Core core{unified, *this};

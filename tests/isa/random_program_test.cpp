@@ -75,7 +75,7 @@ class Witness final : public Environment {
   }
 
   void sync_blocks() override { note(1); }
-  void begin_program(std::uint64_t /*number*/) override {}
+  std::optional<std::uint64_t> next_program(std::uint64_t /*count*/) override { return {}; }
   void executed(Pipe /*pipe*/, Cost /*cost*/, std::uint64_t amount) override { note(amount); }
   std::uint64_t signal(Pipe /*pipe*/) override { return outcome_.events.size(); }
   void await(Pipe /*pipe*/, std::uint64_t token) override { note(token); }

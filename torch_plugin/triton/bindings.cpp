@@ -141,9 +141,8 @@ class Kernel {
       }
       programs *= static_cast<double>(length);
     }
-    if (programs > isa::triton::kMaxPrograms) {
-      throw py::value_error(
-          concat("a grid may have at most ", isa::triton::kMaxPrograms, " programs"));
+    if (programs > isa::kMaxPrograms) {
+      throw py::value_error(concat("a grid may have at most ", isa::kMaxPrograms, " programs"));
     }
     return static_cast<std::uint64_t>(programs);
   }

@@ -10,7 +10,6 @@ from vaccel import _activation
 
 _activation.autoload()
 
-from torch_npu import _C
 from vaccel import fused, npu
 from vaccel.formats import (
     Format,
@@ -20,6 +19,8 @@ from vaccel.formats import (
     npu_format_cast,
     npu_format_cast_,
 )
+
+from torch_npu import _C
 
 npu._register_submodules("torch_npu.npu")
 
