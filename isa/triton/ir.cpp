@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
+#include "isa/module.h"
 #include "isa/triton/cursor.h"
 
 namespace vaccel::isa::triton {
@@ -50,7 +50,13 @@ Place read_place(const Source& source, Cursor& cursor, int& budget) {
 }  // namespace
 
 std::int64_t lanes_in(const Shape& shape) {
-  return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+  std::int64_t lanes = 1;
+  for (const std::int64_t length : shape) {
+    if (length < 1 || length > std::int64_t{kMaxLanes} / lanes)
+      refuse("a tile may have 1 to ", kMaxLanes, " lanes");
+    lanes *= length;
+  }
+  return lanes;
 }
 
 std::string unquote(std::string_view quoted) {

@@ -28,6 +28,7 @@ template <class... Parts>
 // Empty for a scalar.
 using Shape = std::vector<std::int64_t>;
 
+// Throws CompileError if no register has that many.
 std::int64_t lanes_in(const Shape& shape);
 
 struct ValueType {
@@ -39,6 +40,10 @@ struct ValueType {
   std::string_view spelling;
 
   bool is_pointer() const { return pointee_bytes != 0; }
+  // If so, those bits are its NaN.
+  bool lacks_negative_zero() const {
+    return small == SmallFloat::kE4M3Fnuz || small == SmallFloat::kE5M2Fnuz;
+  }
 };
 
 // `%name#index`.

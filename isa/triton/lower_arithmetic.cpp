@@ -140,8 +140,8 @@ Tile reciprocal_root(Site& site, const std::vector<Tile>& inputs) {
 
 // A small float keeps its infinity this way.
 Values lower_float_abs(Site& site) {
-  if (!site.result_type().small)
-    return site.result(site.builder.apply(Opcode::kAbs, {site.tile(0)}));
+  if (!site.result_type().small || site.result_type().lacks_negative_zero())
+    return instruction_rule("abs").lower(site);
   return site.result(site.builder.apply(Opcode::kAnd, {site.tile(0), integer(Type::kI8, 0x7F)}));
 }
 
@@ -233,9 +233,25 @@ Values lower_select(Site& site) {
   return {value_from(a.type, lanes, tensor)};
 }
 
-Values lower_high_product(Site& site) {
-  return site.result(
-      site.builder.apply("mul_high", {site.tile(0), site.tile(1)}, as_unsigned(site.tile(0).type)));
+Tile high_product(Site& site, bool is_signed) {
+  TileBuilder& builder = site.builder;
+  const Tile &a = site.tile(0), &b = site.tile(1);
+  if (bits_of(a.type) >= 32)
+    return builder.apply("mul_high", {a, b}, is_signed ? a.type : as_unsigned(a.type));
+  const Tile product = builder.apply(Opcode::kMul, {extend(builder, Type::kI32, a, is_signed),
+                                                    extend(builder, Type::kI32, b, is_signed)});
+  const Tile width = integer(Type::kI32, bits_of(a.type));
+  return truncate(builder, a.type, builder.apply(Opcode::kShiftRight, {product, width}));
+}
+
+// The low half and the high one. MLIR makes it of a wide product that is shifted and cut.
+Rule full_product_rule(bool is_signed) {
+  return {[=](Site& site) {
+            Values halves = integer_rule(Opcode::kMul).lower(site);
+            halves.push_back({site.result_type(), high_product(site, is_signed)});
+            return halves;
+          },
+          true};
 }
 
 }  // namespace
@@ -268,7 +284,9 @@ void add_arithmetic_rules(Rules& rules) {
       {"arith.maxui", integer_rule(Opcode::kMax, false)},
       {"arith.minsi", integer_rule(Opcode::kMin)},
       {"arith.minui", integer_rule(Opcode::kMin, false)},
-      {"tt.mulhiui", {lower_high_product, true}},
+      {"arith.mulsi_extended", full_product_rule(true)},
+      {"arith.mului_extended", full_product_rule(false)},
+      {"tt.mulhiui", {[](Site& site) { return site.result(high_product(site, false)); }, true}},
       {"math.absi",
        {[](Site& site) {
           const Tile& a = site.tile(0);

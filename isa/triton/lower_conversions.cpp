@@ -23,7 +23,12 @@ Values lower_float_conversion(Site& site) {
       {builder.apply(Opcode::kAbs, {exact}),
        builder.apply(Opcode::kAbs, {builder.cast(exact.type, float_lanes(builder, nearest))})});
   const Tile bits = builder.reinterpret(integer_like(nearest.tile.type), nearest.tile);
-  const Tile lowered = builder.apply(Opcode::kSub, {bits, builder.cast(bits.type, overshot)});
+  Tile lowered = builder.apply(Opcode::kSub, {bits, builder.cast(bits.type, overshot)});
+  if (nearest.type.lacks_negative_zero()) {
+    const Tile was_least = builder.apply(Opcode::kEqual, {bits, integer(bits.type, 0x81)});
+    lowered = builder.apply(Opcode::kSelect, {builder.apply(Opcode::kAnd, {overshot, was_least}),
+                                              integer(bits.type, 0), lowered});
+  }
   return site.result(builder.reinterpret(nearest.tile.type, lowered));
 }
 

@@ -177,6 +177,10 @@ Values lower_map(Site& site) {
   const std::int64_t pack = site.operation.integer("pack");
   const std::int64_t lanes = lanes_in(site.result_type().shape);
   if (pack < 1 || lanes % pack != 0) refuse("its pack does not divide ", lanes, " elements");
+  const Block& body = site.region().at(0);
+  const auto width = static_cast<std::size_t>(pack);
+  if (site.operands.empty() || body.arguments.size() != width * site.operands.size())
+    refuse("its region takes the wrong number of values");
   const Shape packs{lanes / pack, pack};
   const auto member = [&](std::int64_t index) { return slice_of(packs, 1, index, 1); };
 
@@ -186,8 +190,7 @@ Values lower_map(Site& site) {
     for (std::int64_t i = 0; i < pack; ++i) inputs.push_back(builder.view(all, member(i)));
   }
   std::vector<ValueType> types;
-  for (const ValueType& type : site.operation.results)
-    types.insert(types.end(), static_cast<std::size_t>(pack), type);
+  for (const ValueType& type : site.operation.results) types.insert(types.end(), width, type);
   const Tiles members = map_region(site, inputs, member(0).lengths, types);
 
   Values results;
@@ -200,9 +203,13 @@ Values lower_map(Site& site) {
   return results;
 }
 
+// The IR does not say whether the values have a sign, and bytes mostly have none.
 Values lower_histogram(Site& site) {
   TileBuilder& builder = site.builder;
-  const Tile values = builder.cast(Type::kI32, whole(builder, site.value(0)));
+  Tile values = whole(builder, site.value(0));
+  if (values.type == Type::kI64)
+    values = builder.apply(Opcode::kMin, {values, count(kMaxLanes)}, Type::kU64);
+  values = extend(builder, Type::kI32, values, false);
   const Tile mask =
       site.operands.size() > 1 ? whole(builder, site.value(1)) : integer(Type::kI1, 1);
   const Tile bins = builder.fresh(Type::kI32, site.result_type().shape);

@@ -77,7 +77,7 @@ Values lower_gather(Site& site) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     Shape along(shape.size(), 1);
     along[axis] = shape[axis];
-    const Tile index = axis == chosen ? builder.cast(Type::kI32, site.tile(1))
+    const Tile index = axis == chosen ? extend(builder, Type::kI32, site.tile(1), false)
                                       : builder.iota(shape[axis]).reshaped(along);
     lane = builder.apply(
         Opcode::kAdd,

@@ -7,6 +7,8 @@ namespace vaccel::isa::triton {
 namespace {
 
 constexpr int kMaxDepth = 200;  // Of regions and calls together.
+// An operation counts once more for each time that it has this many operands and results.
+constexpr std::size_t kUsualValues = 4;
 constexpr std::string_view kIntrinsicPrefix = "vaccel.";
 
 // A CompileError that already says where.
@@ -30,6 +32,18 @@ const Rules& all_rules() {
 
 void require_known(const ValueType& type) {
   if (type.storage == Type::kNone) refuse("the type ", type.spelling, " is not supported");
+}
+
+// In a region that is run on whole tiles, a scalar has any extents.
+bool can_be(const Value& value, const ValueType& type) {
+  const auto fits = [&](const Tile& tile) {
+    return tile.is_uniform() || type.shape.empty() ||
+           std::ranges::equal(tile.extents, type.shape, [](std::int64_t held, std::int64_t length) {
+             return held == 1 || held == length;
+           });
+  };
+  return value.type.is_pointer() == type.is_pointer() && fits(value.tile) && fits(value.base) &&
+         (type.is_pointer() || value.tile.type == type.storage);
 }
 
 // Each block comes after those that must run before it.
@@ -126,6 +140,7 @@ const Rule* Lowerer::rule_for(const Operation& operation) const {
 
 Values Lowerer::call(const Operation& function, const Values& arguments,
                      const std::vector<ValueType>& results) {
+  if (function.regions.at(0).empty()) refuse(function.text("sym_name"), " has no body");
   auto callers_names = std::exchange(names_, {});
   Values returned = run(function.regions.at(0), arguments, results);
   names_ = std::move(callers_names);
@@ -135,6 +150,7 @@ Values Lowerer::call(const Operation& function, const Values& arguments,
 Values Lowerer::run(const Region& region, const Values& arguments,
                     const std::vector<ValueType>& results) {
   if (region.empty()) return {};
+  count_work(region.size());
   if (++depth_ > kMaxDepth)
     refuse("calls and regions may be nested ", kMaxDepth,
            " deep, so a function cannot call itself");
@@ -206,10 +222,11 @@ Values Lowerer::run_graph(const Region& region, const Values& arguments,
   return end.slots.values;
 }
 
-bool Lowerer::is_lanewise(const Region& region, int depth) const {
+bool Lowerer::is_lanewise(const Region& region, int depth) {
   constexpr int kMaxCalls = 3;
   if (region.size() != 1 || depth > kMaxCalls) return false;
   const auto& operations = region.front().operations;
+  count_work(operations.size());
   return std::all_of(operations.begin(), operations.end() - 1, [&](const Operation& operation) {
     const auto is_scalar = [](const ValueType& type) { return type.shape.empty(); };
     if (!std::ranges::all_of(operation.results, is_scalar)) return false;
@@ -227,7 +244,7 @@ void Lowerer::lower(const Operation& operation) {
         concat(line.line == 0 ? "" : concat(files[line.file], ':', line.line, ": "), parts...));
   };
   try {
-    if (++operations_ > kMaxInstructions) refuse("it has over ", kMaxInstructions, " operations");
+    count_work(1 + (operation.operands.size() + operation.results.size()) / kUsualValues);
     const Rule* rule = rule_for(operation);
     if (!rule) throw placed("the operation ", operation.name, " is not supported");
     std::ranges::for_each(operation.results, require_known);
@@ -236,10 +253,7 @@ void Lowerer::lower(const Operation& operation) {
     if (results.size() != operation.results.size()) refuse("it has the wrong number of results");
     for (std::size_t i = 0; i < results.size(); ++i) {
       const ValueType& type = operation.results[i];
-      if (results[i].type.is_pointer() != type.is_pointer() ||
-          (!type.is_pointer() && results[i].tile.type != type.storage)) {
-        refuse("its result cannot be ", type.spelling);
-      }
+      if (!can_be(results[i], type)) refuse("its result cannot be ", type.spelling);
       results[i].type = type;
       hold(results[i]);
     }
@@ -251,6 +265,12 @@ void Lowerer::lower(const Operation& operation) {
   } catch (const std::out_of_range&) {
     throw placed(operation.name, " is malformed");
   }
+}
+
+void Lowerer::count_work(std::size_t operations) {
+  operations_ += operations;
+  if (operations_ > kMaxInstructions)
+    refuse("the kernel has over ", kMaxInstructions, " operations");
 }
 
 const Value& Lowerer::named(const Use& use) const {

@@ -83,7 +83,7 @@ class Lowerer {
   Values run(const Region& region, const Values& arguments,
              const std::vector<ValueType>& results = {});
   // Whether a region written for scalars can be run once on whole tiles.
-  bool is_lanewise(const Region& region, int depth = 0) const;
+  bool is_lanewise(const Region& region, int depth = 0);
 
   const Value& named(const Use& use) const;
   // Notes a register as one that the chip would keep in a buffer.
@@ -103,6 +103,8 @@ class Lowerer {
   Values run_graph(const Region& region, const Values& arguments,
                    const std::vector<ValueType>& results);
   void lower(const Operation& operation);
+  // Inlining can make a short text a long program, so all work on it is counted.
+  void count_work(std::size_t operations);
   Values operands_of(const Operation& operation) const;
   const Rule* rule_for(const Operation& operation) const;
   SourceLine line_of(const Operation& operation);

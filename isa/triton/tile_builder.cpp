@@ -87,14 +87,9 @@ Selection slice_of(const Shape& shape, std::size_t axis, std::int64_t first, std
 }
 
 Tile TileBuilder::fresh(Type type, Shape extents) {
-  if (kernel.code.size() > kMaxInstructions)
+  if (std::max(kernel.code.size(), kernel.registers.size()) > kMaxInstructions)
     refuse("it needs over ", kMaxInstructions, " instructions");
-  std::int64_t lanes = 1;
-  for (const std::int64_t length : extents) {
-    if (length < 1 || length > std::int64_t{kMaxLanes} / lanes)
-      refuse("a tile may have 1 to ", kMaxLanes, " lanes");
-    lanes *= length;
-  }
+  const std::int64_t lanes = lanes_in(extents);
   if (lanes == 1) extents.clear();
   return {new_register(type, static_cast<std::uint32_t>(lanes)), std::move(extents)};
 }
@@ -230,6 +225,8 @@ void TileBuilder::branch(const Tile& condition, Label then, Label otherwise) {
 
 Tile TileBuilder::string(std::string_view text) {
   const std::size_t offset = kernel.argument_bytes + kernel.data.size();
+  if (offset + text.size() >= kMaxPrivateBytes)
+    refuse("the kernel's strings pass ", kMaxPrivateBytes, " bytes");
   const auto bytes = std::as_bytes(std::span(text));
   kernel.data.insert(kernel.data.end(), bytes.begin(), bytes.end());
   kernel.data.push_back({});
