@@ -1,6 +1,7 @@
 #include "runtime/ops/operator.h"
 
 #include "runtime/ops/cost.h"
+#include "runtime/ops/random_fill.h"
 #include "runtime/ops/widening.h"
 
 namespace vaccel::ops {
@@ -18,9 +19,10 @@ bool blames_the_data(std::string_view name, std::string_view message) {
 
 Operator::Operator(const c10::OperatorHandle& op, c10::DispatchKey kernel)
     : Operator(op.schema(), traits_of(op.operator_name().name),
-               [op, keys = c10::DispatchKeySet(kernel)](c10::Stack& stack) {
-                 op.redispatchBoxed(keys, &stack);
-               }) {}
+               with_random_fill(op.operator_name().name,
+                                [op, keys = c10::DispatchKeySet(kernel)](c10::Stack& stack) {
+                                  op.redispatchBoxed(keys, &stack);
+                                })) {}
 
 Operator::Operator(const c10::FunctionSchema& schema, Traits traits, Kernel kernel)
     : schema_(schema), kernel_(std::move(kernel)), traits_(traits) {}
