@@ -22,13 +22,32 @@ inline void copy_and_prefetch(std::byte* to, const std::byte* from, std::uint64_
   std::memcpy(to + done, from + done, bytes - done);
 }
 
-// Writes past the caches, which saves reading each line first, where the memory is too large to
-// stay in them anyway. Other threads see the writes in order only after the writer's destructor.
+// Whether writes to memory of this size should go past the caches, as they would not stay anyway.
+inline bool is_worth_streaming(std::size_t memory_bytes) { return memory_bytes > (24 << 20); }
+
+// Writes past the caches, which saves reading each line first. Other threads see the writes in
+// order only after a fence or an atomic update.
+inline void stream_copy(std::byte* to, const void* source, std::size_t size) {
+  constexpr std::size_t kLeastBytes = 1024, kLineBytes = 64;
+  const auto* from = static_cast<const std::byte*>(source);
+  std::size_t done = 0;
+  if (size >= kLeastBytes) {
+    done = -reinterpret_cast<std::uintptr_t>(to) % kLineBytes;
+    std::memcpy(to, from, done);
+    for (; size - done >= kLineBytes; done += kLineBytes) {
+      for (std::size_t part = done; part < done + kLineBytes; part += sizeof(__m128i)) {
+        _mm_stream_si128(reinterpret_cast<__m128i*>(to + part),
+                         _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + part)));
+      }
+    }
+  }
+  std::memcpy(to + done, from + done, size - done);
+}
+
+// Streams where that is worth it, and ends with the fence.
 class StreamingWriter {
  public:
-  static constexpr std::size_t kLeastStreamedBytes = 1024;
-
-  explicit StreamingWriter(std::size_t memory_bytes) : streams_(memory_bytes > kCachedBytes) {}
+  explicit StreamingWriter(std::size_t memory_bytes) : streams_(is_worth_streaming(memory_bytes)) {}
   StreamingWriter(const StreamingWriter&) = delete;
   StreamingWriter& operator=(const StreamingWriter&) = delete;
   ~StreamingWriter() {
@@ -36,25 +55,14 @@ class StreamingWriter {
   }
 
   void copy(std::byte* to, const void* source, std::size_t size) const {
-    const auto* from = static_cast<const std::byte*>(source);
-    std::size_t done = 0;
-    if (streams_ && size >= kLeastStreamedBytes) {
-      done = -reinterpret_cast<std::uintptr_t>(to) % kLineBytes;
-      std::memcpy(to, from, done);
-      for (; size - done >= kLineBytes; done += kLineBytes) {
-        for (std::size_t part = done; part < done + kLineBytes; part += sizeof(__m128i)) {
-          _mm_stream_si128(reinterpret_cast<__m128i*>(to + part),
-                           _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + part)));
-        }
-      }
+    if (streams_) {
+      stream_copy(to, source, size);
+    } else {
+      std::memcpy(to, source, size);
     }
-    std::memcpy(to + done, from + done, size - done);
   }
 
  private:
-  static constexpr std::size_t kCachedBytes = 24 << 20;
-  static constexpr std::size_t kLineBytes = 64;
-
   bool streams_;
 };
 

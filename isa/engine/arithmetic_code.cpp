@@ -74,6 +74,28 @@ constexpr LaneLoop loop_through_f32(Result (* /*signature*/)(Inputs...),
   };
 }
 
+// The host divides integers one at a time, but doubles by the vector, and exactly enough where the
+// operands are those of an index: from 0 to 2^31 - 1.
+template <class T, auto kApply, bool kGivesRemainder>
+void divide_indices(std::byte* result, const std::byte* const* inputs, std::size_t count) {
+  const std::byte *const a = inputs[0], *const b = inputs[1];
+  Bits<T> seen = 0;
+  for (std::size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
+    seen |= read<Bits<T>>(a + at) | read<Bits<T>>(b + at) | (read<Bits<T>>(b + at) - 1);
+  }
+  if (seen >> 31 != 0)
+    return code_for<kApply>(kApply, positions_of(kApply)).loop(result, inputs, count);
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+  for (std::size_t at = 0; at < count * sizeof(T); at += sizeof(T)) {
+    const auto x = static_cast<std::int32_t>(read<T>(a + at)),
+               y = static_cast<std::int32_t>(read<T>(b + at));
+    const auto quotient = static_cast<std::int32_t>(static_cast<double>(x) / y);
+    write(result + at, static_cast<T>(kGivesRemainder ? x - quotient * y : quotient));
+  }
+}
+
 constexpr Type as_f32(Type type) { return type == Type::kF16 ? Type::kF32 : type; }
 
 // Those that only move bits are vectorised as they are, and keep a NaN's payload. A conversion to
@@ -93,10 +115,19 @@ ArithmeticCode select(const Instruction& instruction) {
       constexpr auto kApply =
           &decltype(arithmetic::instantiate<Operation, kType, kSource>())::apply;
       ArithmeticCode code = code_for<kApply>(kApply, positions_of(kApply));
+      if constexpr (kOpcode == Opcode::kSelect && kType == Type::kI1) {
+        // Compilers vectorise a choice between bytes, but not one between booleans.
+        constexpr auto kOfBytes = &arithmetic::Select<std::int8_t>::apply;
+        code.loop = code_for<kOfBytes>(kOfBytes, positions_of(kOfBytes)).loop;
+      }
       if constexpr (computes_f16_in_f32(kOpcode, kType, kSource)) {
         constexpr auto kWide =
             &decltype(arithmetic::instantiate<Operation, as_f32(kType), as_f32(kSource)>())::apply;
         code.loop = loop_through_f32<kApply, kWide>(kApply, positions_of(kApply));
+      }
+      if constexpr ((kOpcode == Opcode::kDiv || kOpcode == Opcode::kRem) && !is_float(kType) &&
+                    bits_of(kType) >= 32) {
+        code.loop = divide_indices < Host<kType>, kApply, kOpcode == Opcode::kRem > ;
       }
       return code;
     });

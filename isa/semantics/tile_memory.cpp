@@ -81,16 +81,16 @@ class Copier final : public EachLane<T, CopyLane<T, kStores>> {
  private:
   static void copy_runs(Rows<std::byte> held, const Patch& patch, std::size_t runs,
                         std::size_t bytes) {
-    if (kStores) {
-      const StreamingWriter writer(
-          bytes < StreamingWriter::kLeastStreamedBytes ? 0 : patch.memory_bytes);
-      for (std::size_t run = 0; run < runs; ++run)
-        writer.copy(patch.place(run, 0), held.at(run, 0), bytes);
-    } else if (runs == 1 && patch.memory_bytes > kHostCacheBytes) {
-      copy_and_prefetch(held.first, patch.memory, bytes, bytes);
-    } else {
-      for (std::size_t run = 0; run < runs; ++run)
+    const bool is_long_read = !kStores && runs == 1 && patch.memory_bytes > kHostCacheBytes;
+    if (is_long_read) return copy_and_prefetch(held.first, patch.memory, bytes, bytes);
+    for (std::size_t run = 0; run < runs; ++run) {
+      if (!kStores) {
         copy_short(held.at(run, 0), patch.place(run, 0), bytes);
+      } else if (is_worth_streaming(patch.memory_bytes)) {
+        stream_copy(patch.place(run, 0), held.at(run, 0), bytes);
+      } else {
+        copy_short(patch.place(run, 0), held.at(run, 0), bytes);
+      }
     }
   }
 
@@ -153,7 +153,10 @@ void LoadTile(Core& core, TileCall& call) {
   });
 }
 
+// The fence for one store's streamed writes comes before the next, when they have long drained. An
+// atomic, and the lock at the end of a block, are fences too.
 void StoreTile(Core& core, TileCall& call) {
+  _mm_sfence();
   visit_size(bytes_of(call.type), [&]<class T>(T) {
     Copier<T, true> mover(call[0].data);
     walk_lanes(core, call, "writes", mover);
