@@ -6,6 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 TORCH := torch==2.13.0
 TORCH_NPU := torch-npu==2.13.0
+TRITON := triton==3.7.1
 LLAMA_PACKAGE := llama-cpp-python==0.3.38
 TORCH_SUITES := tests/conformance/test_opinfo.py tests/conformance/test_pretrained_models.py
 JOBS := $(shell nproc)
@@ -33,18 +34,20 @@ demo: install
 	VACCEL_EMULATE=1 vaccel-trace -o build/demo-trace.json -- pytest -v examples
 
 test: export VACCEL_CACHE_DIR = $(CURDIR)/build/jit-cache
+test: export TRITON_CACHE_DIR = $(CURDIR)/build/triton-cache
 test: lint .venv-vendor/.torch-npu
 	ctest --test-dir build --output-on-failure --parallel $(JOBS) --timeout 300
 	VACCEL_EMULATE=1 pytest -q -n $(JOBS) tests examples \
 	  --ignore tests/conformance/test_pretrained_models.py --ignore tests/conformance/test_ggml.py
-	VACCEL_EMULATE=1 $(VENDOR_PYTHON) -m pytest -q -n $(JOBS) tests/vendor tests/fused examples \
-	  tests/conformance/test_opinfo.py
+	VACCEL_EMULATE=1 $(VENDOR_PYTHON) -m pytest -q -n $(JOBS) tests/vendor tests/fused tests/triton \
+	  examples tests/conformance/test_opinfo.py
 
 bench: install .venv/.models .venv-vendor/.torch-npu
 	$(BIN)/python tools/bench/torch_bench.py
 	VACCEL_EMULATE=1 $(VENDOR_PYTHON) tools/bench/torch_bench.py
 	cmake --build build --target aclnn_bench > /dev/null && build/tools/aclnn_bench
 	PYTHONPATH=examples/kernels $(BIN)/python tools/bench/kernel_bench.py
+	PYTHONPATH=examples $(BIN)/python tools/bench/triton_bench.py
 
 # Every sample of PyTorch's OpInfo database, and pretrained models, which it downloads.
 conformance: install .venv/.test-tools .venv-vendor/.torch-npu
@@ -85,7 +88,7 @@ lint: test-setup
 	run-clang-tidy-19 -quiet -p build -j $(JOBS) > build/clang-tidy.log 2>&1 || \
 	  { cat build/clang-tidy.log; false; }
 
-install: .venv/.vaccel
+install: .venv/.vaccel .venv/.triton
 
 test-setup: install .venv/.test-tools
 	@cmake/install-packages.sh $(TEST_PACKAGES)
@@ -102,6 +105,10 @@ clean:
 	$(PIP) --retries 0 --timeout 5 --index-url https://download.pytorch.org/whl/cpu $(TORCH) \
 	  2> /dev/null || $(PIP) $(TORCH)
 	$(PIP) scikit-build-core numpy pytest
+	touch $@
+
+.venv/.triton: .venv/.base
+	$(PIP) $(TRITON)
 	touch $@
 
 .venv/.models: .venv/.base
