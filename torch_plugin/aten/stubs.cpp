@@ -2,7 +2,7 @@
 
 #include <ATen/native/layer_norm.h>
 #include <ATen/native/transformers/attention.h>
-#include <ATen/ops/_fused_sdp_choice.h>
+#include <ATen/ops/_fused_sdp_choice_native.h>
 #include <ATen/ops/native_layer_norm.h>
 
 namespace at::native {
@@ -24,7 +24,8 @@ void layer_norm_rows(const Tensor& input, const Tensor& weight, const Tensor& bi
 }  // namespace
 
 // Without this, attention is decomposed into matrix products and a softmax.
-REGISTER_PRIVATEUSE1_DISPATCH(_fused_sdp_choice_stub, &at::_fused_sdp_choice)
+// Through the dispatcher, the fake tensors of torch.compile would get that choice too.
+REGISTER_PRIVATEUSE1_DISPATCH(_fused_sdp_choice_stub, &_fused_sdp_choice_cpp)
 
 // For nested tensors, which nn.TransformerEncoder makes of a padded batch.
 REGISTER_PRIVATEUSE1_DISPATCH(LayerNormKernel, &layer_norm_rows)

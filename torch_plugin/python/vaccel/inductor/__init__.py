@@ -10,6 +10,7 @@ from typing import Any
 # no event for that, and reads what these register before it asks the device module for anything.
 _COMPANIONS = {
     "torch._dynamo.device_interface": "device",
+    "torch._dynamo.trace_rules": "tracing",
     "torch._inductor.runtime.benchmarking": "benchmarking",
     "torch._inductor.runtime.triton_heuristics": "blocks",
     "torch._inductor.utils": "gpu_types",

@@ -6,6 +6,11 @@ from typing import Any
 from torch._inductor.runtime.triton_heuristics import DEFER, CachingAutotunerPlugin
 
 
+def _blocks_of(config: Any) -> frozenset[tuple[str, int]]:
+    """What tells configurations apart: warps and stages change nothing on this chip."""
+    return frozenset(config.kwargs.items())
+
+
 def _halved(config: Any, facts: dict[str, Any]) -> Any:
     """The configuration with one block halved, or None if none can be."""
     # A split scan's workspace has room for only so many blocks.
@@ -31,14 +36,18 @@ class _Fitter(CachingAutotunerPlugin):
         from vaccel import _triton
 
         capacity = _triton.chip()["unified_buffer_bytes"]
+        if autotuner.configs:
+            autotuner.configs = list({_blocks_of(c): c for c in autotuner.configs}.values())
         autotuner._precompile_worker()
-        for index, result in enumerate(autotuner.compile_results):
+        fitted = {}
+        for result in autotuner.compile_results:
             while result.kernel.metadata.shared > capacity and (
                 config := _halved(result.config, autotuner.inductor_meta)
             ):
                 autotuner._ensure_kernel_loaded()
                 result = autotuner._precompile_config(config)
-            autotuner.compile_results[index] = result
+            fitted[_blocks_of(result.config)] = result
+        autotuner.compile_results = list(fitted.values())
         return DEFER
 
 

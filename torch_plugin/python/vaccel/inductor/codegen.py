@@ -4,6 +4,7 @@ from typing import Any, NoReturn
 
 import torch
 from torch._inductor.codegen import common, triton, wrapper
+from torch._inductor.runtime.runtime_utils import last_power_of_2
 from torch._inductor.utils import DelayReplaceLine
 from torch._inductor.virtualized import V
 from torch.utils._triton import has_triton_package
@@ -29,12 +30,31 @@ class _Operations(common.DeviceOpOverrides):
 common.register_device_op_overrides("npu", _Operations())
 
 
+def _whole_rows_fit(kernel: Any) -> bool:
+    """A persistent reduction holds whole rows, so no smaller block can rescue it later.
+
+    This allows for a row of each tensor, widened to 32 bits, and as much again for temporaries.
+    """
+    from vaccel import _triton
+
+    column = sum(2 * max(V.graph.get_dtype(name).itemsize, 4) for name in kernel.buf_accesses())
+    longest = last_power_of_2(_triton.chip()["unified_buffer_bytes"] // column)
+    return bool(V.graph.sizevars.statically_known_leq(kernel.reduction_numel, longest))
+
+
 class Scheduling(triton.TritonScheduling):
     @classmethod
     def get_backend_features(cls, device: torch.device) -> Any:
         if not has_triton_package():
             raise RuntimeError("torch.compile on npu needs Triton: pip install triton==3.7.1")
         return super().get_backend_features(device)
+
+    def create_kernel_choices(
+        self, kernel_features: Any, kernel_args: list[Any], kernel_kwargs: dict[str, Any]
+    ) -> Any:
+        if kernel_features.is_reduction() and not _whole_rows_fit(kernel_features):
+            kernel_kwargs = {"override_persistent_reduction": False, **kernel_kwargs}
+        return super().create_kernel_choices(kernel_features, kernel_args, kernel_kwargs)
 
 
 class PythonWrapperCodegen(wrapper.PythonWrapperCodegen):

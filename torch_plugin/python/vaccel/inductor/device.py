@@ -17,7 +17,9 @@ class NpuInterface(DeviceInterface):
     Stream: Any = npu.Stream
 
     class Worker(DeviceInterface.Worker):
-        """Compile workers are forked after this is asked, so it must not start the device."""
+        """Compile workers are forked after these are asked, so they must not start the device."""
+
+        current_device = staticmethod(_C.current_device)
 
         @staticmethod
         def get_device_properties(device: Any = None) -> DeviceProperties:
