@@ -190,6 +190,24 @@ def test_math_keeps_the_type_of_its_argument(dtype):
     assert_close(y.cpu(), torch.stack(expected).to(dtype))
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [(torch.float32, torch.int8), (torch.int64, torch.uint8), (torch.float32, torch.int32)],
+)
+def test_a_saturating_cast(source, target):
+    @triton.jit
+    def kernel(x, y):
+        lanes = tl.arange(0, 8)
+        narrow = tl.cast(tl.load(x + lanes), y.dtype.element_ty, overflow_mode="saturate")
+        tl.store(y + lanes, narrow)
+
+    x = torch.tensor([-1e10, -129, -5.5, 0, 100.9, 200, 256, 1e10]).to(source)
+    y = torch.empty(8, dtype=target).npu()
+    kernel[(1,)](x.npu(), y)
+    limits = torch.iinfo(target)
+    assert_close(y.cpu(), x.double().clamp(limits.min, limits.max).to(target))
+
+
 def test_hf32_and_hints():
     @triton.jit
     def kernel(x):

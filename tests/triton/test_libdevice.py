@@ -171,6 +171,9 @@ def test_functions_of_several_floats(dtype):
             f"rnorm{arity}d": lambda *x: 1 / np.linalg.norm(x, axis=0),
         }
         check_close(references, *x, ulps=4)
+    # Rounding the product first would give 0.
+    step = np.finfo(dtype).eps
+    assert evaluate(["fma"], *dtype([[1 + step], [1 - step], [-1]]))["fma"] == -(step**2)
 
 
 def round_half_away(x):

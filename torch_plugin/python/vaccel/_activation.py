@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 
 from vaccel import _vendor
@@ -53,7 +54,7 @@ class _TritonExtraFinder:
 
     @staticmethod
     def find_spec(
-        name: str, path: list[str] | None = None, target: object = None
+        name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
         if name not in ("triton.language.extra", "triton.language.extra.cann"):
             return None

@@ -91,6 +91,36 @@ def get_element(src: Any, indice: Any, _semantic: Any = None, _generator: Any = 
     return _call_intrinsic("extract_slice", operands, src.dtype, _generator)
 
 
+def _clamp_to(value: Any, dtype: Any, semantic: Any) -> Any:
+    """Brings a number into the range of an integer type."""
+    if value.dtype.is_floating():
+        # Casts from floats to 32 bits or more saturate by themselves.
+        value = semantic.cast(value, dtype if dtype.int_bitwidth >= 32 else core.int32)
+    source = value.dtype
+    least = max(source.get_int_min_value(), dtype.get_int_min_value())
+    most = min(source.get_int_max_value(), dtype.get_int_max_value())
+    value = semantic.maximum(value, semantic.full([], least, source), core.PropagateNan.NONE)
+    return semantic.minimum(value, semantic.full([], most, source), core.PropagateNan.NONE)
+
+
+@builtin
+def cast(
+    input: Any,
+    dtype: Any,
+    fp_downcast_rounding: Any = None,
+    bitcast: Any = False,
+    overflow_mode: Any = None,
+    _semantic: Any = None,
+) -> Any:
+    """`tl.cast`, with a choice for what does not fit an integer type."""
+    mode, dtype = core._unwrap_if_constexpr(overflow_mode), core._unwrap_if_constexpr(dtype)
+    if mode not in (None, "trunc", "saturate"):
+        raise ValueError(f"overflow_mode must be 'trunc' or 'saturate', not {mode!r}")
+    if mode == "saturate" and not bitcast and dtype.is_int() and not dtype.is_bool():
+        input = _clamp_to(_semantic.to_tensor(input), dtype, _semantic)
+    return core.cast(input, dtype, fp_downcast_rounding, bitcast, _semantic=_semantic)
+
+
 @builtin
 def flip(ptr: Any, dim: Any = -1, _semantic: Any = None, _generator: Any = None) -> Any:
     return _generator.call_JitFunction(standard.flip, [ptr, dim], {})

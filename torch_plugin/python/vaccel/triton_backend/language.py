@@ -87,6 +87,7 @@ _MATH = {
 _EXTENSIONS = {
     name: getattr(extension, name)
     for name in (
+        "cast",
         "compile_hint",
         "extract_slice",
         "get_element",

@@ -1,7 +1,7 @@
 """The part of triton-ascend's `extension` module that vaccel supports."""
 
-from triton.language.core import cast
 from vaccel.triton_backend.extension import (
+    cast,
     compile_hint,
     extract_slice,
     flip,
