@@ -110,3 +110,19 @@ def test_mlir_prints_the_generic_form_with_source_lines(tmp_path):
     text = generic_text(module)
     assert '"tt.get_program_id"() <{axis = 2 : i32}> : () -> i32 loc(' in text
     assert 'test_launch.py":' in text
+
+
+def test_a_bare_pointer_may_pose_as_its_own_storage():
+    x = torch.zeros(8, device="npu")
+
+    class Pointer:
+        dtype = x.dtype
+
+        def data_ptr(self):
+            return x[2:].data_ptr()
+
+        def untyped_storage(self):
+            return self
+
+    add_one[(1,)](Pointer(), 4, BLOCK=4)
+    assert x.tolist() == [0, 0, 1, 1, 1, 1, 0, 0]

@@ -75,14 +75,16 @@ void add_pointer(std::vector<std::uint64_t>& words, py::handle pointer) {
   }
   words.push_back(low_bits(call_method(pointer, names.data_ptr)));
   auto tensor = py::reinterpret_borrow<py::object>(pointer);
-  if (!py::hasattr(tensor, names.untyped_storage)) {
+  if (!py::hasattr(tensor, names.untyped_storage))
     tensor = py::getattr(pointer, names.base, py::none());
-    if (!py::hasattr(tensor, names.untyped_storage)) {
-      words.insert(words.end(), {0, isa::kUnknownSize});
-      return;
-    }
+  const py::object storage = py::hasattr(tensor, names.untyped_storage)
+                                 ? call_method(tensor, names.untyped_storage)
+                                 : py::none();
+  // A bare pointer may pose as its own storage.
+  if (!py::hasattr(storage, names.nbytes)) {
+    words.insert(words.end(), {0, isa::kUnknownSize});
+    return;
   }
-  const py::object storage = call_method(tensor, names.untyped_storage);
   words.push_back(low_bits(call_method(storage, names.data_ptr)));
   words.push_back(low_bits(call_method(storage, names.nbytes)));
 }
