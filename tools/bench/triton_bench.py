@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -32,7 +32,7 @@ class Workload:
     name: str
     kernel: Function
     reference: Function
-    shapes: list[tuple[int, ...]]
+    shapes: Sequence[tuple[int, ...]]
     is_large: bool
     # Torch gets fp32 in any case, as its fp16 products are far slower.
     dtype: torch.dtype = torch.float32
