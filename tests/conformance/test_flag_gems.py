@@ -68,10 +68,9 @@ def test_operator_matches_the_cpu(flag_gems, name):
 def test_reports_the_unmasked_rows_of_mm(flag_gems):
     """FlagGems' matrix kernels for this vendor read whole tiles, whatever the matrices' sizes."""
     x, y = torch.ones(13, 256, device="npu"), torch.ones(256, 256, device="npu")
-    with pytest.raises(RuntimeError, match=r"mm\.py:\d+ .* reads element 3328 of the storage of A"):
-        with flag_gems.use_gems():
-            torch.mm(x, y)
-        torch.npu.synchronize()
+    report = r"mm\.py:\d+ .* reads element 3328 of the storage of A"
+    with flag_gems.use_gems(), pytest.raises(RuntimeError, match=report):
+        torch.mm(x, y).cpu()
     vaccel.clear_faults()
 
 

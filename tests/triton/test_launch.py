@@ -126,3 +126,18 @@ def test_a_bare_pointer_may_pose_as_its_own_storage():
 
     add_one[(1,)](Pointer(), 4, BLOCK=4)
     assert x.tolist() == [0, 0, 1, 1, 1, 1, 0, 0]
+
+
+@triton.jit
+def fill_spaced(out, BLOCK: tl.constexpr, stride, value):
+    tl.store(out + tl.arange(0, BLOCK) * stride, value)
+
+
+@pytest.mark.parametrize("rest", [(4, 1, 7), (1, 7), (7,)], ids=["all", "undeclared", "variable"])
+def test_a_compiled_kernel_may_be_launched_without_its_constants(rest):
+    out = torch.zeros(5, dtype=torch.int32, device="npu")
+    compiled = fill_spaced.warmup(out, 4, 1, 9, grid=(1,))
+    compiled[(1, 1, 1)](out, *rest)
+    assert out.tolist() == [7, 7, 7, 7, 0]
+    with pytest.raises(TypeError, match="takes 4 arguments, not 5"):
+        compiled[(1, 1, 1)](out, 4, 1, 7, 0)

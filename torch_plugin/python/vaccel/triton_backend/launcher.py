@@ -22,6 +22,23 @@ def _flatten(kind: Any, value: Any) -> Iterator[Any]:
         yield value
 
 
+def _argument_kinds(source: Any) -> dict[int, tuple[Any, ...]]:
+    """The kinds of a launch's arguments, by their number.
+
+    Triton passes them all. Other callers leave out those that are declared constexpr, or also
+    those that Triton has made so, such as None and 1.
+    """
+    parameters = source.fn.params if hasattr(source, "fn") else ()
+    declared = {parameter.name for parameter in parameters if parameter.is_constexpr}
+    signature = source.signature
+    choices = (
+        tuple(kind for name, kind in signature.items() if name not in declared),
+        tuple(kind for kind in signature.values() if kind != "constexpr"),
+        tuple(signature.values()),
+    )
+    return {len(kinds): kinds for kinds in choices}
+
+
 class Launcher:
     """One for each compiled kernel. Raises OutOfResources if its tiles do not fit the chip."""
 
@@ -34,9 +51,13 @@ class Launcher:
             if needed > available:
                 raise OutOfResources(needed, available, buffer)
         self._parameters = metadata.parameters
-        self._kinds = tuple(source.signature.values())
-        self._is_passed = [kind != "constexpr" for kind in self._kinds]
-        self._is_flat = all(isinstance(k, str) and "tensordesc" not in k for k in self._kinds)
+        self._kinds = _argument_kinds(source)
+        self._is_passed = {
+            count: [kind != "constexpr" for kind in kinds] for count, kinds in self._kinds.items()
+        }
+        self._is_flat = all(
+            isinstance(kind, str) and "tensordesc" not in kind for kind in source.signature.values()
+        )
         self._kernel: _triton.Kernel | None = None
 
     def __call__(
@@ -54,14 +75,13 @@ class Launcher:
     ) -> None:
         if self._kernel is None:
             self._kernel = _triton.Kernel(module, self._parameters)
-        # Some callers leave out the constexprs.
-        if self._is_flat and len(arguments) != len(self._parameters):
-            arguments = tuple(compress(arguments, self._is_passed))
-        elif not self._is_flat:
-            kinds = self._kinds
-            if len(arguments) != len(kinds):
-                kinds = tuple(compress(kinds, self._is_passed))
-            arguments = tuple(_flatten(kinds, arguments))
+        count = len(arguments)
+        if count not in self._kinds:
+            raise TypeError(f"the kernel takes {max(self._kinds)} arguments, not {count}")
+        if self._is_flat:
+            arguments = tuple(compress(arguments, self._is_passed[count]))
+        else:
+            arguments = tuple(_flatten(self._kinds[count], arguments))
         if on_enter is not None:
             on_enter(launch_metadata)
         self._kernel.launch(x, y, z, stream, arguments)
