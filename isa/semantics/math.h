@@ -150,8 +150,9 @@ struct BesselY {
 template <class T>
 struct MulHigh {
   static T apply(T a, T b) {
-    using Double = std::conditional_t<std::is_signed_v<T>, __int128_t, __uint128_t>;
-    return static_cast<T>(Double{a} * b >> 8 * sizeof(T));
+    // Two's complement makes the same upper half of either sign, once the operands are extended.
+    using Double = std::conditional_t<sizeof(T) == 4, std::uint64_t, __uint128_t>;
+    return static_cast<T>(static_cast<Double>(a) * static_cast<Double>(b) >> 8 * sizeof(T));
   }
 };
 

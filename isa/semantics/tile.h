@@ -38,19 +38,21 @@ inline void spread(std::byte* lanes, const std::byte* scalar, std::size_t bytes,
   visit_size(bytes, [=]<class T>(T) { fill_lanes(lanes, read<T>(scalar), count); });
 }
 
-// A row of a tile is often too short to repay a call of memcpy.
-inline void copy_short(std::byte* to, const std::byte* from, std::size_t bytes) {
+// A row of a tile is often too short to repay a call of memcpy, and for a few KiB that function
+// picks a string instruction which is slow on unaligned data.
+inline void copy_lanes(std::byte* to, const std::byte* from, std::size_t bytes) {
   using Vector [[gnu::vector_size(32)]] = char;
-  constexpr std::size_t kLongest = 512;
-  if (bytes < sizeof(Vector) || bytes > kLongest) {
+  if (bytes < sizeof(Vector)) {
     std::memcpy(to, from, bytes);
     return;
   }
   const std::size_t last = bytes - sizeof(Vector);
-  for (std::size_t at = 0;; at = std::min(at + sizeof(Vector), last)) {
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < last; at += sizeof(Vector)) {
     write(to + at, read<Vector>(from + at));
-    if (at == last) return;
+    asm("" ::: "memory");  // Or the compiler turns the loop back into memcpy.
   }
+  write(to + last, read<Vector>(from + last));
 }
 
 struct Lanes {

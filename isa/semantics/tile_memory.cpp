@@ -85,11 +85,11 @@ class Copier final : public EachLane<T, CopyLane<T, kStores>> {
     if (is_long_read) return copy_and_prefetch(held.first, patch.memory, bytes, bytes);
     for (std::size_t run = 0; run < runs; ++run) {
       if (!kStores) {
-        copy_short(held.at(run, 0), patch.place(run, 0), bytes);
+        copy_lanes(held.at(run, 0), patch.place(run, 0), bytes);
       } else if (is_worth_streaming(patch.memory_bytes)) {
         stream_copy(patch.place(run, 0), held.at(run, 0), bytes);
       } else {
-        copy_short(patch.place(run, 0), held.at(run, 0), bytes);
+        copy_lanes(patch.place(run, 0), held.at(run, 0), bytes);
       }
     }
   }

@@ -24,7 +24,7 @@ void copy_plane(std::byte* __restrict to, const std::byte* __restrict from, Axis
              length = static_cast<std::size_t>(inner.length);
   if (inner.to == 1 && inner.from == 1) {
     for (std::size_t i = 0; i < lines; ++i)
-      copy_short(target.at(i, 0), source.at(i, 0), length * sizeof(T));
+      copy_lanes(target.at(i, 0), source.at(i, 0), length * sizeof(T));
   } else if (inner.to == 1 && inner.from == 0) {
     for (std::size_t i = 0; i < lines; ++i)
       fill_lanes(target.at(i, 0), read<T>(source.at(i, 0)), length);
