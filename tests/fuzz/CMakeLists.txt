@@ -31,3 +31,5 @@ get_target_property(rewrite_sources cc_rewrite SOURCES)
 list(TRANSFORM rewrite_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/cc/)
 target_sources(rewrite_fuzz PRIVATE ${rewrite_sources})
 target_link_libraries(rewrite_fuzz PRIVATE tools_headers)
+
+target_link_libraries(ttir_fuzz PRIVATE isa_triton)

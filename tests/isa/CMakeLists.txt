@@ -8,7 +8,8 @@ gtest_discover_tests(isa_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 add_dependencies(isa_tests vaccel_jit)
 
 # These spend their time in the library, and compile much faster unoptimised.
-set_source_files_properties(binary_test.cpp system_test.cpp text_test.cpp verifier_test.cpp
+set_source_files_properties(binary_test.cpp system_test.cpp text_test.cpp tile_access_test.cpp
+  tile_test.cpp verifier_test.cpp
   PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS VACCEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Apart, as its oracle links LLVM, and the others must load that as users do.

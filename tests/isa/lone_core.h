@@ -47,12 +47,16 @@ class LoneCore final : public Environment {
   }
 
   void sync_blocks() override {}
-  void executed(Pipe /*pipe*/, Cost /*cost*/, std::uint64_t /*amount*/) override {}
+  void executed(Pipe /*pipe*/, Cost cost, std::uint64_t amount) override {
+    charged.at(static_cast<std::size_t>(cost)) += amount;
+  }
   std::uint64_t signal(Pipe /*pipe*/) override { return 0; }
   void await(Pipe /*pipe*/, std::uint64_t /*token*/) override {}
 
   std::uint64_t most_steps = 1'000'000'000;
   std::uint64_t programs_run = 0;
+  // For each Cost.
+  std::array<std::uint64_t, static_cast<std::size_t>(Cost::kCube32) + 1> charged{};
   std::vector<std::byte> global;
   alignas(64) std::array<std::byte, kUnifiedBytes> unified{};
   Core core{unified, *this};

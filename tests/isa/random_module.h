@@ -70,13 +70,19 @@ class RandomModules {
       if (operand.kind == OperandKind::kLabel) {
         made.operands.push_back({Operand::Form::kLabel, below(kernel.code.size())});
       } else if (info.group == Group::kTile && operand.kind <= OperandKind::kFixed) {
-        made.operands.push_back({Operand::Form::kRegister, kernel.registers.size()});
-        kernel.registers.push_back({type, 1U << below(3) * 2});
+        made.operands.push_back(
+            {Operand::Form::kRegister, register_of(kernel, {type, 1U << below(3) * 2})});
       } else if (operand.written || operand.kind == OperandKind::kWhole || below(3) == 0) {
         made.operands.push_back({Operand::Form::kRegister, register_of(kernel, {type, lanes})});
       } else {
         made.operands.push_back({Operand::Form::kImmediate, bits(type)});
       }
+    }
+    // Such an instruction may not write a register that it reads.
+    if (info.group == Group::kTile && info.has_result()) {
+      const Register shape = kernel.registers[made.operands[0].value];
+      made.operands[0].value = kernel.registers.size();
+      kernel.registers.push_back(shape);
     }
     if (info.has_lanes() && below(3) == 0) {
       made.mask = register_of(kernel, {Type::kI1, lanes_of(kernel, made)});

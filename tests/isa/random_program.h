@@ -147,20 +147,17 @@ class RandomProgram {
     const std::uint32_t lanes = info.has_lanes() && one_in(2) ? width_ : 1;
     const std::size_t count = info.operands.size() + (info.is_variadic() ? below(3) : 0);
     instruction.operands.resize(count);
+    // Such an instruction may not write a register that it reads.
+    const bool is_tile = info.group == Group::kTile;
     // Backwards, so that the result is not yet among the registers to read.
     for (std::size_t i = count; i-- > 0;) {
       const OperandInfo& operand = info.operand(i);
       const Type type = signless(operand.type_for(instruction.type, instruction.source));
       instruction.operands[i] = operand.written
-                                    ? result(type, lanes)
+                                    ? result(type, lanes, !is_tile)
                                     : input(operand.kind, type, one_in(4) ? 1 : lanes, instruction);
     }
-    if (info.group == Group::kTile && info.has_result()) {
-      instruction.operands[0] = {Operand::Form::kRegister, body_.registers.size()};
-      body_.registers.push_back(
-          {signless(info.operand(0).type_for(instruction.type, Type::kNone))});
-    } else if (info.is_variadic())
-      instruction.operands[0] = format_for(count - 1);
+    if (info.is_variadic() && !is_tile) instruction.operands[0] = format_for(count - 1);
     if (info.has_lanes() && one_in(lanes > 1 ? 3 : 16)) {
       instruction.mask = filled(Type::kI1, one_in(4) ? 1 : lanes_of(body_, instruction)).value;
     }
@@ -236,8 +233,8 @@ class RandomProgram {
     return fitting.empty() ? std::nullopt : std::optional(one_of(fitting));
   }
 
-  Operand result(Type type, std::uint32_t lanes) {
-    std::optional<Operand> chosen = one_in(2) ? reuse(type, lanes) : std::nullopt;
+  Operand result(Type type, std::uint32_t lanes, bool may_reuse) {
+    std::optional<Operand> chosen = may_reuse && one_in(2) ? reuse(type, lanes) : std::nullopt;
     if (!chosen) chosen = pool_.emplace_back(body_.declare(type, lanes));
     if (lanes == 1) results_.insert(chosen->value);
     result_types_ |= set_of(type);

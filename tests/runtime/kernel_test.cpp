@@ -73,6 +73,26 @@ class Kernels : public OnDevice {
     return run(function_of(code), blocks, memory);
   }
 
+  float milliseconds(aclrtFuncHandle function, std::uint32_t blocks) {
+    aclrtEvent start = new_event();
+    aclrtEvent end = new_event();
+    const std::uint64_t argument = 0;
+    EXPECT_OK(aclrtRecordEvent(start, stream));
+    EXPECT_OK(aclrtLaunchKernel(function, blocks, &argument, 8, stream));
+    EXPECT_OK(aclrtRecordEvent(end, stream));
+    EXPECT_OK(aclrtSynchronizeStream(stream));
+    float elapsed = 0;
+    EXPECT_OK(aclrtEventElapsedTime(&elapsed, start, end));
+    return elapsed;
+  }
+
+  // Beyond those of a kernel that does nothing.
+  double cycles(const std::string& code, std::uint32_t blocks = 1) {
+    constexpr double kCyclesPerMillisecond = 1850e3;
+    return (milliseconds(function_of(code), blocks) - milliseconds(function_of(""), 1)) *
+           kCyclesPerMillisecond;
+  }
+
   void expect_numbered(const std::string& code, std::uint32_t blocks) const {
     char* memory = zeros(blocks);
     EXPECT_OK(run(code, blocks, memory));
@@ -263,18 +283,6 @@ TEST_F(Kernels, OutputIsInBlockOrderAndSurvivesAFault) {
 }
 
 TEST_F(Kernels, ModelledTimeIsRepeatableAndCountsWaves) {
-  const auto milliseconds = [&](aclrtFuncHandle function, std::uint32_t blocks) {
-    aclrtEvent start = new_event();
-    aclrtEvent end = new_event();
-    const std::uint64_t argument = 0;
-    EXPECT_OK(aclrtRecordEvent(start, stream));
-    EXPECT_OK(aclrtLaunchKernel(function, blocks, &argument, 8, stream));
-    EXPECT_OK(aclrtRecordEvent(end, stream));
-    EXPECT_OK(aclrtSynchronizeStream(stream));
-    float elapsed = 0;
-    EXPECT_OK(aclrtEventElapsedTime(&elapsed, start, end));
-    return elapsed;
-  };
   aclrtFuncHandle uneven = function_of(kDawdle + "sync_blocks | fill_bytes 0, 0, %block");
   const float first = milliseconds(uneven, kCores);
   for (int i = 0; i < 5; ++i) EXPECT_EQ(milliseconds(uneven, kCores), first);
@@ -283,6 +291,43 @@ TEST_F(Kernels, ModelledTimeIsRepeatableAndCountsWaves) {
   const float wave = milliseconds(even, kCores);
   EXPECT_EQ(milliseconds(even, 1), wave);
   EXPECT_NEAR(milliseconds(even, kCores + 1) / wave, 2, 0.1);
+}
+
+const std::string kTiles = ".reg f32[65536] %sums, %wide | .reg f16[65536] %halves |";
+const std::string kProduct = "dot.f32.f16 %sums, %halves, %halves, 256, 256, 256 |";
+const std::string kDivision = "div.f32 %wide, %wide, %wide |";
+constexpr double kScalarCycles = 16;  // The few other instructions of a kernel.
+
+TEST_F(Kernels, ProductsAreTimedOnTheCubeCores) {
+  constexpr double kProductCycles = 256.0 * 256 * 256 / 4096;
+  EXPECT_NEAR(cycles(kTiles + kProduct), kProductCycles, kScalarCycles);
+  EXPECT_NEAR(cycles(kTiles + kProduct, kCores / 2), kProductCycles, kScalarCycles);
+  EXPECT_NEAR(cycles(kTiles + kProduct, kCores / 2 + 1), 2 * kProductCycles, kScalarCycles);
+}
+
+TEST_F(Kernels, PipesOverlapUnlessTheyAreOrdered) {
+  const double product = cycles(kTiles + kProduct), division = cycles(kTiles + kDivision);
+  EXPECT_GT(division, 1000);
+  const auto with = [&](const char* order) {
+    return cycles(kTiles + kProduct + order + kDivision);
+  };
+  EXPECT_NEAR(with(""), std::max(product, division), kScalarCycles);
+  EXPECT_NEAR(with("order V, M |"), std::max(product, division), kScalarCycles);
+  EXPECT_NEAR(with("order M, V |"), product + division, kScalarCycles);
+}
+
+TEST_F(Kernels, EachProgramIsTimedOnItsOwnCore) {
+  const auto for_grid = [](const std::string& lengths, const std::string& body) {
+    return concat(kTiles, "next: next_program %a, ", lengths,
+                  "| lt.i64 %c, %a, 0 | branch %c, end, body | body: ", body, "jump next");
+  };
+  const double one = cycles(kTiles + kDivision);
+  EXPECT_NEAR(cycles(for_grid("4, 4, 3", kDivision)), one, kScalarCycles);
+  EXPECT_NEAR(cycles(for_grid("7, 7, 1", kDivision)), 2 * one, kScalarCycles);
+  EXPECT_EQ(cycles(for_grid("7, 7, 1", kDivision), 5), cycles(for_grid("7, 7, 1", kDivision)));
+  expect_fault(
+      for_grid("4, 5, 6", "lt.i64 %c, %a, 54 | branch %c, next, bad | bad: store_gm.i32 0, %x |"),
+      3, nullptr, kFault, {"program (2, 3, 2) on vector core 6"});
 }
 
 }  // namespace
