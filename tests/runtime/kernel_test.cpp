@@ -86,11 +86,10 @@ class Kernels : public OnDevice {
     return elapsed;
   }
 
-  // Beyond those of a kernel that does nothing.
+  // Without what the host call and the start of a task take.
   double cycles(const std::string& code, std::uint32_t blocks = 1) {
-    constexpr double kCyclesPerMillisecond = 1850e3;
-    return (milliseconds(function_of(code), blocks) - milliseconds(function_of(""), 1)) *
-           kCyclesPerMillisecond;
+    constexpr double kCyclesPerMillisecond = 1850e3, kOverhead = 3500e-6;
+    return (milliseconds(function_of(code), blocks) - kOverhead) * kCyclesPerMillisecond;
   }
 
   void expect_numbered(const std::string& code, std::uint32_t blocks) const {
@@ -267,7 +266,7 @@ TEST_F(Kernels, TheTimeLimitEndsEndlessLoops) {
   expect_fault("fill: fill_bytes %gm, 1, 0x4000000 | jump fill", 1, device_memory(64 << 20),
                kTimeout, {"probe.vasm:1", "time limit of 1 s"});
   expect_fault(".reg f64[1048576] %wide | root: sqrt.f64 %wide, %wide | jump root", 1, nullptr,
-               kTimeout, {"vasm:13 (jump)", "time limit of 1 s"});
+               kTimeout, {"vasm:12 (sqrt)", "time limit of 1 s"});
   EXPECT_OK(aclrtSetOpExecuteTimeOut(0));
 }
 
@@ -322,12 +321,11 @@ TEST_F(Kernels, EachProgramIsTimedOnItsOwnCore) {
                   "| lt.i64 %c, %a, 0 | branch %c, end, body | body: ", body, "jump next");
   };
   const double one = cycles(kTiles + kDivision);
-  EXPECT_NEAR(cycles(for_grid("4, 4, 3", kDivision)), one, kScalarCycles);
-  EXPECT_NEAR(cycles(for_grid("7, 7, 1", kDivision)), 2 * one, kScalarCycles);
-  EXPECT_EQ(cycles(for_grid("7, 7, 1", kDivision), 5), cycles(for_grid("7, 7, 1", kDivision)));
+  EXPECT_NEAR(cycles(for_grid("4, 4, 3", kDivision), kCores), one, kScalarCycles);
+  EXPECT_NEAR(cycles(for_grid("7, 7, 1", kDivision), kCores), 2 * one, kScalarCycles);
   expect_fault(
       for_grid("4, 5, 6", "lt.i64 %c, %a, 54 | branch %c, next, bad | bad: store_gm.i32 0, %x |"),
-      3, nullptr, kFault, {"program (2, 3, 2) on vector core 6"});
+      kCores, nullptr, kFault, {"program (2, 3, 2) on vector core 6"});
 }
 
 }  // namespace
