@@ -90,7 +90,7 @@ Values lower_assert(Site& site) {
   const Label failed = builder.new_label(), passed = builder.new_label();
   builder.branch(fails, failed, passed);
   builder.bind(failed);
-  builder.put("trap", {builder.string("assertion failed: %s"),
+  builder.put("trap", {builder.string("device-side assertion failed: %s"),
                        builder.string(site.operation.text("message"))});
   builder.bind(passed);
   return {};

@@ -10,6 +10,7 @@ import triton
 import triton.language as tl
 import vaccel
 from triton.runtime.errors import OutOfResources
+from vaccel import _triton
 from vaccel.triton_backend.compiler import UnsupportedKernel
 
 
@@ -214,3 +215,41 @@ def test_the_autotuner_skips_what_does_not_fit():
     tuned[(1,)](x, 100)
     assert tuned.best_config.kwargs == {"BLOCK": 128}
     assert x.tolist() == [2] * 100
+
+
+def test_debug_finds_an_integer_overflow():
+    @triton.jit
+    def kernel(x):
+        tl.store(x, tl.load(x) * 4)
+
+    x = torch.tensor([2**30 + 1], dtype=torch.int32).npu()
+    with fault(line_of(kernel, "* 4"), "device-side assert", "int32 overflow"):
+        kernel[(1,)](x, debug=True)
+    kernel[(1,)](x)
+    assert x.item() == 4
+
+
+def module_of(callees):
+    """Function n calls each of `callees[n]`, and the first is the kernel."""
+    text = '"builtin.module"() ({'
+    for number, called in enumerate(callees):
+        visibility = "private" if number else "public"
+        text += f'"tt.func"() <{{sym_name = "f{number}", sym_visibility = "{visibility}"}}> ({{'
+        text += "".join(f'"tt.call"() <{{callee = @f{n}}}> : () -> ()\n' for n in called)
+        text += '"tt.return"() : () -> () }) : () -> ()'
+    return text + "}) : () -> ()"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (module_of([[1], [1]]), "cannot call itself"),
+        (module_of([[1]]), "no function f1"),
+        (module_of([*([n + 1] * 4 for n in range(40)), []]), "over 1048576 operations"),
+        ('"a"() ({' * 5000, "nested 100 deep"),
+    ],
+    ids=["recursion", "missing", "exponential", "deep"],
+)
+def test_ir_that_would_never_finish_is_refused(text, words):
+    with pytest.raises(_triton.LoweringError, match=words):
+        _triton.lower(text, True)
