@@ -102,7 +102,7 @@ def all_live(*terms):
 
 
 def test_blocks_shrink_for_many_inputs(compiles_like_cpu):
-    compiles_like_cpu(all_live, *torch.randn(30, 1 << 17, dtype=torch.float64))
+    compiles_like_cpu(all_live, *torch.randn(52, 1 << 17, dtype=torch.float64))
 
 
 def test_blocks_shrink_for_a_looped_reduction(compiles_like_cpu):
