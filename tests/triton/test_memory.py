@@ -53,6 +53,21 @@ def test_pointers_are_loaded_from_memory_and_chosen_by_lane():
     assert_close(out.cpu(), torch.stack([b, a]) + torch.where(torch.arange(8) % 2 == 0, a, b))
 
 
+@pytest.mark.parametrize("dtype", [tl.int32, tl.int64], ids=str)
+@pytest.mark.parametrize("first", [2**31 - 5, tl.constexpr(2**31 - 5)], ids=["given", "constant"])
+def test_offsets_wrap_before_they_widen(launch, dtype, first):
+    @triton.jit
+    def kernel(out, source, given, DTYPE: tl.constexpr):
+        i = tl.arange(0, 16)
+        offsets = (i + given[0]).to(DTYPE)
+        middle = source + tl.full((), 2**31, tl.int64)
+        tl.store(out + i, tl.load(middle + offsets, offsets < 0, other=-1))
+
+    source, out = torch.randn(11), torch.empty(16)
+    launch(kernel, (1,), out, source, (first,), dtype)
+    assert out.tolist() == [-1] * 5 + source.tolist()
+
+
 def test_a_view_may_reach_all_of_its_storage():
     source = torch.arange(128.0)
     out = torch.empty(64, device="npu")

@@ -120,6 +120,7 @@ FORMS = {
     "$ = {w} + big": 1,
     "$ = {w} + big + seven + big": 1,
     "$ = tl.cast({w} + 2147483642, tl.int64) - 2147483642": 1,
+    "$ = tl.cast({w} + 2147483647, tl.int64) + 2147483647": 1,
     "$ = tl.cast({x}, tl.int64)": 3,
     "$ = tl.cast({x}, tl.int32)": 1,
     "$ = tl.expand_dims({v}, {new_axis})": 14,
@@ -146,6 +147,8 @@ FORMS = {
     f"$ = tl.load({{p}}, {{m}} & {INSIDE}, -1)": 3,
     "tl.store({p}, tl.load({p}, {m}, 0) + 1, {m})": 2,
     "tl.atomic_add({p}, 3, {m})": 1,
+    # Only the next round keeps the first value alive.
+    "$ = {x} * {y} + 1\nfor _ in range(two):\n    {x} = ({x} ^ $) - ({x} >> 1) * ({x} & 1)": 1,
     "loop": 5,
     "branch": 2,
 }
@@ -238,7 +241,7 @@ class Program:
         parts = {key: self.pick(*kinds[key]) for key in kinds if f"{{{key}}}" in form}
         shape = list(self.values[parts.get("v", parts.get("x", "two"))].shape)
         is_parameter = not set(parts.values()).isdisjoint([*SCALARS, "src"])
-        if ("{v}" in form and not shape) or (is_parameter and form in UPDATES):
+        if ("{v}" in form and not shape) or (is_parameter and (form in UPDATES or "for" in form)):
             raise Unfit
         start = choice([0, 0, 3])
         return form.format(
