@@ -25,9 +25,6 @@ constexpr LaneLoop loop_for(Result (* /*signature*/)(Inputs...),
   return [](std::byte* result, const std::byte* const* inputs, std::size_t lanes) {
     const std::array from{inputs[kPosition]...};
     if constexpr (std::is_arithmetic_v<Result>) {
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         write(result + lane * sizeof(Result),
               kApply(read<Inputs>(from[kPosition] + lane * sizeof(Inputs))...));

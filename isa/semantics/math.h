@@ -150,9 +150,21 @@ struct BesselY {
 template <class T>
 struct MulHigh {
   static T apply(T a, T b) {
-    // Two's complement makes the same upper half of either sign, once the operands are extended.
-    using Double = std::conditional_t<sizeof(T) == 4, std::uint64_t, __uint128_t>;
-    return static_cast<T>(static_cast<Double>(a) * static_cast<Double>(b) >> 8 * sizeof(T));
+    using Double = std::conditional_t<std::is_signed_v<T>, __int128_t, __uint128_t>;
+    return static_cast<T>(Double{a} * b >> 8 * sizeof(T));
+  }
+};
+
+// Random numbers spend their time here, and compilers miss the host's widening product.
+template <>
+struct MulHigh<std::uint32_t> {
+  using Words = Pack<std::uint32_t>;
+
+  static Words apply(Words a, Words b) {
+    const auto x = lanes::as<__m256i>(a), y = lanes::as<__m256i>(b);
+    const __m256i even = _mm256_mul_epu32(x, y);
+    const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(x, 32), _mm256_srli_epi64(y, 32));
+    return lanes::as<Words>(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA));
   }
 };
 

@@ -20,7 +20,7 @@ enum Position : std::uint8_t {
 };
 
 // A row that is not evenly spaced is tried again in pieces of this many lanes.
-constexpr std::size_t kPieceLanes = 64;
+constexpr std::size_t kPieceLanes = 256;
 
 // From the first active lane to the last.
 struct Span {
@@ -103,7 +103,7 @@ class Bounds {
 
   Window find_memory(std::uint64_t address, std::uint64_t size, std::uint64_t alignment) const {
     try {
-      return core_.window(OperandKind::kGmIn, address, size, alignment, "the place");
+      return core_.window(OperandKind::kGmIn, address, size, alignment, "the memory");
     } catch (const Trap& cause) {
       if (!tensor_) trap("it ", verb_, " through a pointer, but ", cause.what());
       trap("it ", verb_, ' ', core_.string_at(tensor_->name), ", but ", cause.what());
@@ -133,7 +133,7 @@ class Walk {
       : element_(bytes_of(call.type)),
         width_(call.divisor(kWidth, call[0].count)),
         rows_(call[0].count / width_),
-        scale_(call.scalar(kScale)),
+        shift_(std::countr_zero(call.scalar(kScale))),
         base_(call.sized(kBase, 1, rows_)),
         row_(call.sized(kRow, 1, rows_)),
         column_(call.sized(kColumn, 1, width_, call[0].count)),
@@ -142,7 +142,7 @@ class Walk {
         mask_(call.sized(kMask, 1, width_, call[0].count)),
         bounds_(core, call.scalar(kTensor), element_, verb),
         mover_(mover) {
-    if (scale_ == 0 || scale_ > sizeof(std::uint64_t)) trap("the scale must be from 1 to 8");
+    if (!std::has_single_bit(call.scalar(kScale))) trap("the scale must be a power of two");
   }
 
   // Returns the bytes that the chip would transfer.
@@ -181,7 +181,8 @@ class Walk {
   }
 
   std::uint64_t place(std::uint64_t base, S offset) const {
-    return base + scale_ * static_cast<std::uint64_t>(static_cast<std::make_signed_t<S>>(offset));
+    return base +
+           (static_cast<std::uint64_t>(static_cast<std::make_signed_t<S>>(offset)) << shift_);
   }
 
   bool has_even_columns(std::size_t row, Span lanes) const {
@@ -221,31 +222,77 @@ class Walk {
   }
 
   void walk_pieces(std::size_t row, Span lanes) {
-    const Lanes mask = of_row(mask_, row, 1), column = of_row(column_, row, sizeof(S));
-    const auto base = base_.at<std::uint64_t>(row);
-    const S start = row_.at<S>(row);
+    const Lanes mask = of_row(mask_, row, 1);
     for (std::size_t begin = lanes.begin; begin < lanes.end; begin += kPieceLanes) {
-      const Span piece{begin, std::min(begin + kPieceLanes, lanes.end), lanes.is_solid};
-      if (has_even_columns(row, piece) && try_patch({row, row + 1}, piece)) continue;
-      std::array<std::byte*, kPieceLanes> places;
-      std::uint64_t last_block = 0, blocks = 0;
-      for (std::size_t lane = begin; lane < piece.end; ++lane) {
-        places[lane - begin] = nullptr;
-        if (!mask.at<bool>(lane)) continue;
-        const std::uint64_t at =
-            place(base, start + column.at<S>(lane) + step_ * static_cast<S>(lane));
-        places[lane - begin] = bounds_.check(at, row * width_ + lane);
-        blocks += std::exchange(last_block, at / kBlockBytes) != at / kBlockBytes;
+      Span piece{0, std::min(kPieceLanes, lanes.end - begin)};
+      if (!lanes.is_solid) piece = active_span({mask.data + begin, mask.count}, piece.end);
+      piece.begin += begin;
+      piece.end += begin;
+      if (has_even_columns(row, piece) ? try_patch({row, row + 1}, piece) : try_scatter(row, piece))
+        continue;
+      for (std::size_t lane = piece.begin; lane < piece.end; ++lane) {
+        if (mask.at<bool>(lane)) try_patch({row, row + 1}, {lane, lane + 1});
       }
-      transferred_ += blocks * kBlockBytes;
-      mover_.move_each(row * width_ + begin, std::span(places).first(piece.size()));
     }
+  }
+
+  // It succeeds if the lowest and the highest place are in bounds, and near enough to each other.
+  // The loops are apart so that each is vectorised.
+  bool try_scatter(std::size_t row, Span piece) {
+    using Signed = std::make_signed_t<S>;
+    const Lanes column = of_row(column_, row, sizeof(S));
+    const std::size_t first = row * width_ + piece.begin, count = piece.size();
+    const std::byte* const mask =
+        piece.is_solid ? nullptr : of_row(mask_, row, 1).data + piece.begin;
+    bounds_.check(address(row, piece.begin), first);
+
+    std::array<S, kPieceLanes> offsets;
+    if (column.count == 1) {
+      offsets.fill(column.at<S>(0));
+    } else {
+      copy_lanes(reinterpret_cast<std::byte*>(offsets.data()),
+                 column.data + piece.begin * sizeof(S), count * sizeof(S));
+    }
+    S start = row_.at<S>(row) + step_ * static_cast<S>(piece.begin);
+    for (std::size_t i = 0; i < count; ++i, start += step_) offsets[i] += start;
+    if (mask) {
+      const S active = offsets[0];
+      for (std::size_t i = 0; i < count; ++i)
+        offsets[i] = mask[i] != std::byte{} ? offsets[i] : active;
+    }
+    auto lowest = static_cast<Signed>(offsets[0]), highest = lowest;
+    for (std::size_t i = 0; i < count; ++i) {
+      lowest = std::min(lowest, static_cast<Signed>(offsets[i]));
+      highest = std::max(highest, static_cast<Signed>(offsets[i]));
+    }
+    const auto base = base_.at<std::uint64_t>(row);
+    const auto low = static_cast<S>(lowest), high = static_cast<S>(highest);
+    if (high - low >= std::uint64_t{kInactive} >> shift_ || !bounds_.admits(place(base, low)) ||
+        !bounds_.admits(place(base, high))) {
+      return false;
+    }
+
+    std::array<std::uint32_t, kPieceLanes> distances;
+    std::uint32_t bits = 0, blocks = 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      distances[i] = static_cast<std::uint32_t>(offsets[i] - low) << shift_;
+      bits |= distances[i];
+    }
+    if (bits % element_ != 0) return false;
+    for (std::size_t i = 1; i < count; ++i)
+      blocks += (distances[i] ^ distances[i - 1]) >= std::uint32_t{kBlockBytes} ? 1 : 0;
+    for (std::size_t i = 0; mask && i < count; ++i)
+      distances[i] = mask[i] != std::byte{} ? distances[i] : kInactive;
+    transferred_ += blocks * kBlockBytes;
+    mover_.move_each(first, std::bit_cast<std::byte*>(place(base, low)),
+                     std::span(distances).first(count));
+    return true;
   }
 
   const std::size_t element_;
   const std::size_t width_;
   const std::size_t rows_;
-  const std::uint64_t scale_;
+  const int shift_;
   const Lanes base_;
   const Lanes row_;
   const Lanes column_;

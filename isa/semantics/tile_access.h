@@ -23,12 +23,15 @@ struct Patch {
   }
 };
 
+inline constexpr std::uint32_t kInactive = ~std::uint32_t{0};
+
 // Is told of every active lane once. All the memory that it is given has been checked.
 class LaneMover {
  public:
   virtual void move_patch(const Patch& patch) = 0;
-  // One place for each lane from `lane` on; null for one that is not active.
-  virtual void move_each(std::size_t lane, std::span<std::byte* const> places) = 0;
+  // For each lane from `lane` on, how many bytes past `memory` its place is, or else kInactive.
+  virtual void move_each(std::size_t lane, std::byte* memory,
+                         std::span<const std::uint32_t> distances) = 0;
 
  protected:
   ~LaneMover() = default;

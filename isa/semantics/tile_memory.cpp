@@ -32,10 +32,11 @@ class EachLane : public LaneMover {
     }
   }
 
-  void move_each(std::size_t lane, std::span<std::byte* const> places) override {
+  void move_each(std::size_t lane, std::byte* memory,
+                 std::span<const std::uint32_t> distances) override {
     const Move move = move_;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      if (places[i]) move(lane + i, places[i]);
+    for (std::size_t i = 0; i < distances.size(); ++i) {
+      if (distances[i] != kInactive) move(lane + i, memory + distances[i]);
     }
   }
 
