@@ -73,7 +73,7 @@ struct Pow {
       even[i] = 2 * std::trunc(b[i] / 2);
     }
     const Pack<T> power = LibraryPow<T>::apply(size, b);
-    const Pack<T> root = (a < 0) & (size != Limits::infinity()) ? Limits::quiet_NaN() : power;
+    const Pack<T> root = ((a < 0) & (size != Limits::infinity())) ? Limits::quiet_NaN() : power;
     return b == even ? power : b == whole ? sign * power : root;
   }
 };

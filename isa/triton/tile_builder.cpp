@@ -201,6 +201,7 @@ Tile TileBuilder::copy(const Tile& tile, const Shape& extents) {
 
 void TileBuilder::assign(std::span<const Tile> targets, std::span<const Tile> sources) {
   std::vector<lowering::Scalar> values;
+  values.reserve(targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     values.push_back(sources[i].is_uniform() ? sources[i] : spread(sources[i], targets[i].extents));
   }
