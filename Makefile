@@ -8,7 +8,9 @@ TORCH := torch==2.13.0
 TORCH_NPU := torch-npu==2.13.0
 TRITON := triton==3.7.1
 LLAMA_PACKAGE := llama-cpp-python==0.3.38
-TORCH_SUITES := tests/conformance/test_opinfo.py tests/conformance/test_pretrained_models.py
+FLAG_GEMS := flag_gems==5.0.2 sqlalchemy==2.0.48
+MODEL_SUITES := tests/conformance/test_pretrained_models.py tests/conformance/test_flag_gems.py
+TORCH_SUITES := tests/conformance/test_opinfo.py $(MODEL_SUITES)
 JOBS := $(shell nproc)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
@@ -38,7 +40,7 @@ test: export TRITON_CACHE_DIR = $(CURDIR)/build/triton-cache
 test: lint .venv-vendor/.torch-npu
 	ctest --test-dir build --output-on-failure --parallel $(JOBS) --timeout 300
 	VACCEL_EMULATE=1 pytest -q -n $(JOBS) tests examples \
-	  --ignore tests/conformance/test_pretrained_models.py --ignore tests/conformance/test_ggml.py
+	  $(addprefix --ignore ,$(MODEL_SUITES) tests/conformance/test_ggml.py)
 	VACCEL_EMULATE=1 $(VENDOR_PYTHON) -m pytest -q -n $(JOBS) tests/vendor tests/fused tests/triton \
 	  examples tests/conformance/test_opinfo.py
 
@@ -49,8 +51,8 @@ bench: install .venv/.models .venv-vendor/.torch-npu
 	PYTHONPATH=examples/kernels $(BIN)/python tools/bench/kernel_bench.py
 	PYTHONPATH=examples $(BIN)/python tools/bench/triton_bench.py
 
-# Every sample of PyTorch's OpInfo database, and pretrained models, which it downloads.
-conformance: install .venv/.test-tools .venv-vendor/.torch-npu
+# Every sample of PyTorch's OpInfo database, FlagGems, and pretrained models, which it downloads.
+conformance: install .venv/.test-tools .venv/.flag-gems .venv-vendor/.torch-npu
 	VACCEL_EMULATE=1 pytest -q -n $(JOBS) --all-samples $(TORCH_SUITES)
 	VACCEL_EMULATE=1 $(VENDOR_PYTHON) -m pytest -q -n $(JOBS) --all-samples $(TORCH_SUITES)
 
@@ -109,6 +111,11 @@ clean:
 
 .venv/.triton: .venv/.base
 	$(PIP) $(TRITON)
+	touch $@
+
+# With its dependencies it would replace NumPy by an older one.
+.venv/.flag-gems: .venv/.models
+	$(PIP) --no-deps $(FLAG_GEMS)
 	touch $@
 
 .venv/.models: .venv/.base
