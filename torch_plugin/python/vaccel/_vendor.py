@@ -26,7 +26,8 @@ def load_libraries() -> None:
 def drain_task_queues() -> None:
     """Waits until torch_npu has handed every queued launch to the runtime, not until they ran."""
     npu = sys.modules.get("torch_npu.npu")
-    if "torch_npu._C" not in sys.modules or not npu or not npu.is_initialized():
+    is_vendors = "torch_npu._C" in sys.modules and "vaccel._C" not in sys.modules
+    if not is_vendors or not npu or not npu.is_initialized():
         return
     import ctypes
 
