@@ -6,17 +6,17 @@ it must also need no operator for which that has no kernel; any other use of the
 
 import itertools
 import json
-import sys
 from pathlib import Path
 
 import pytest
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map
+from vaccel._activation import uses_vendor
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-ON_VENDOR = "torch_npu._C" in sys.modules
+ON_VENDOR = uses_vendor()
 
 QUICK_SAMPLES = 3
 RANDOM_DRAWS = 24

@@ -15,9 +15,10 @@ os.environ["VACCEL_EMULATE"] = "1"
 import torch
 import transformers
 from timing import Case, compare, verdict
+from vaccel._activation import uses_vendor
 
 START_UPS = 7
-ON_VENDOR = "torch_npu._C" in sys.modules
+ON_VENDOR = uses_vendor()
 MODEL_TARGET = 1.3 if ON_VENDOR else 1.1
 
 
