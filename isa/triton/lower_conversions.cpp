@@ -1,5 +1,6 @@
 // From one element type to another.
 
+#include "isa/triton/formula.h"
 #include "isa/triton/lowerer.h"
 
 namespace vaccel::isa::triton {
@@ -8,8 +9,6 @@ namespace {
 using lowering::as_unsigned;
 
 constexpr std::int64_t kTowardZero = 0;  // Of the attribute `rounding`.
-
-Type integer_like(Type type) { return *find_type(concat('i', bits_of(type))); }
 
 // The nearest value, or the one before it if that is the larger in size.
 Values lower_float_conversion(Site& site) {
@@ -22,7 +21,7 @@ Values lower_float_conversion(Site& site) {
       Opcode::kLess,
       {builder.apply(Opcode::kAbs, {exact}),
        builder.apply(Opcode::kAbs, {builder.cast(exact.type, float_lanes(builder, nearest))})});
-  const Tile bits = builder.reinterpret(integer_like(nearest.tile.type), nearest.tile);
+  const Tile bits = Formula{&builder, nearest.tile}.bits().tile;
   Tile lowered = builder.apply(Opcode::kSub, {bits, builder.cast(bits.type, overshot)});
   if (nearest.type.lacks_negative_zero()) {
     const Tile was_least = builder.apply(Opcode::kEqual, {bits, integer(bits.type, 0x81)});
